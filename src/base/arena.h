@@ -1,0 +1,57 @@
+/* Arenas own everything: memory, and through arena_defer() files and handles too.
+ *
+ * Allocation never returns NULL. When memory runs out, control goes back to the nearest
+ * arena_try() on that arena or on one of its parents, which reports the error. Nothing leaks,
+ * because the arena still owns all that the abandoned work had made.
+ *
+ * An arena belongs to one thread at a time. Give each worker a child, made before it starts. */
+#ifndef BASE_ARENA_H
+#define BASE_ARENA_H
+
+#include <stdatomic.h>
+
+#include "base/common.h"
+#include "base/error.h"
+
+/* Shared by an arena and all its children. */
+struct budget {
+    size_t limit_bytes; /* 0: no limit */
+    atomic_size_t used_bytes;
+};
+
+struct arena;
+
+/* NULL if memory is short. `budget` may be NULL, and must outlive the arena. */
+struct arena *arena_new(struct budget *budget);
+
+/* An arena that is freed with its parent, unless it is freed earlier. */
+struct arena *arena_child(struct arena *parent);
+
+/* Runs the deferred calls, newest first, and frees the memory. Accepts NULL. */
+void arena_free(struct arena *arena);
+
+/* Returns what `work` returns, or false with `err` set if the arena runs out of memory.
+ * `work` must not allocate from the arena of an enclosing arena_try() on the same thread,
+ * unless `arena` is that one's child. */
+bool arena_try(struct arena *arena, bool (*work)(void *, struct error *), void *arg,
+               struct error *err);
+
+/* Abandons the current work as if memory had run out: for a library's failed allocation. */
+_Noreturn void arena_fail(struct arena *arena);
+
+/* Calls `release(resource)` when the arena is freed, or at once if that cannot be arranged. */
+void arena_defer(struct arena *arena, void (*release)(void *), void *resource);
+
+/* `count` zeroed items. */
+void *arena_alloc(struct arena *arena, size_t count, size_t size);
+#define NEW(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))
+#define NEW_ARRAY(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
+
+/* `count` indexes, all NONE. */
+uint32_t *arena_indexes(struct arena *arena, size_t count);
+
+/* Grows `memory`, which is NULL or came from this function with the same `old_size`.
+ * The new part is not zeroed. */
+void *arena_grow(struct arena *arena, void *memory, size_t old_size, size_t new_size);
+
+#endif

@@ -1,0 +1,147 @@
+#include "base/json_writer.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/utf8.h"
+
+static void write_string(struct sink *sink, const char *text)
+{
+    const char *end = text + strlen(text), *plain = text;
+
+    sink_put(sink, "\"");
+    while (text < end) {
+        uint32_t code = (unsigned char)*text;
+        size_t size = code < 0x80 ? 1 : utf8_decode(text, (size_t)(end - text), &code);
+        char escape[16] = {'\\', *text};
+
+        if (size && code != '"' && code != '\\' && !utf8_is_control(code)) {
+            text += size;
+            continue;
+        }
+        if (size == 0 || utf8_is_control(code))
+            snprintf(escape, sizeof escape, "\\u%04" PRIx32, size ? code : UTF8_REPLACEMENT);
+        sink_add(sink, slice_between(plain, text));
+        sink_put(sink, escape);
+        text += MAX(size, 1);
+        plain = text;
+    }
+    sink_add(sink, slice_between(plain, end));
+    sink_put(sink, "\"");
+}
+
+static void new_line(struct json_writer *w)
+{
+    sink_put(w->sink, "\n");
+    sink_repeat(w->sink, "  ", w->depth);
+}
+
+static void begin_value(struct json_writer *w, const char *key)
+{
+    if (w->has_members)
+        sink_put(w->sink, ",");
+    if (w->depth > 0)
+        new_line(w);
+    if (key) {
+        write_string(w->sink, key);
+        sink_put(w->sink, ": ");
+    }
+    w->has_members = true;
+}
+
+static void write_literal(struct json_writer *w, const char *key, const char *literal)
+{
+    begin_value(w, key);
+    sink_put(w->sink, literal);
+}
+
+static void begin_container(struct json_writer *w, const char *key, bool array)
+{
+    write_literal(w, key, array ? "[" : "{");
+    w->in_array = w->in_array << 1 | array;
+    w->depth++;
+    w->has_members = false;
+}
+
+void jw_object(struct json_writer *w, const char *key)
+{
+    begin_container(w, key, false);
+}
+
+void jw_array(struct json_writer *w, const char *key)
+{
+    begin_container(w, key, true);
+}
+
+void jw_end(struct json_writer *w)
+{
+    w->depth--;
+    if (w->has_members)
+        new_line(w);
+    sink_put(w->sink, w->in_array & 1 ? "]" : "}");
+    w->in_array >>= 1;
+    w->has_members = true;
+    if (w->depth == 0)
+        sink_put(w->sink, "\n");
+}
+
+void jw_null(struct json_writer *w, const char *key)
+{
+    write_literal(w, key, "null");
+}
+
+void jw_bool(struct json_writer *w, const char *key, bool value)
+{
+    write_literal(w, key, value ? "true" : "false");
+}
+
+void jw_int(struct json_writer *w, const char *key, int64_t value)
+{
+    char digits[24] = "null";
+
+    if (value != UNKNOWN)
+        snprintf(digits, sizeof digits, "%" PRId64, value);
+    write_literal(w, key, digits);
+}
+
+void jw_text(struct json_writer *w, const char *key, const char *value)
+{
+    if (!value) {
+        jw_null(w, key);
+        return;
+    }
+    begin_value(w, key);
+    write_string(w->sink, value);
+}
+
+void jw_real(struct json_writer *w, const char *key, double value)
+{
+    char digits[40];
+
+    if (!isfinite(value)) {
+        jw_null(w, key);
+        return;
+    }
+    for (int precision = 15; precision <= 17; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, value);
+        if (strtod(digits, NULL) == value)
+            break;
+    }
+    write_literal(w, key, digits);
+    if (!strpbrk(digits, ".e"))
+        sink_put(w->sink, ".0");
+}
+
+void jw_rounded(struct json_writer *w, const char *key, double value, int decimals)
+{
+    double scale = pow(10, decimals);
+
+    jw_real(w, key, round(value * scale) / scale);
+}
+
+void jw_percent(struct json_writer *w, const char *key, double value)
+{
+    jw_rounded(w, key, value, 2);
+}

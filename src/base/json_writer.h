@@ -1,0 +1,32 @@
+/* Streams indented JSON. `key` is NULL inside an array and for the outermost value.
+ * NULL text, UNKNOWN and NaN are written as null. Output is always valid UTF-8. */
+#ifndef BASE_JSON_WRITER_H
+#define BASE_JSON_WRITER_H
+
+#include "base/sink.h"
+
+/* Start it as {.sink = sink}. */
+struct json_writer {
+    struct sink *sink;
+    unsigned depth;
+    uint64_t in_array; /* a bit for each level */
+    bool has_members;
+};
+
+void jw_object(struct json_writer *w, const char *key);
+void jw_array(struct json_writer *w, const char *key);
+void jw_end(struct json_writer *w); /* closes the innermost object or array */
+
+void jw_null(struct json_writer *w, const char *key);
+void jw_bool(struct json_writer *w, const char *key, bool value);
+void jw_int(struct json_writer *w, const char *key, int64_t value);
+void jw_text(struct json_writer *w, const char *key, const char *value);
+
+/* The shortest decimal that reads back as the same double. */
+void jw_real(struct json_writer *w, const char *key, double value);
+void jw_rounded(struct json_writer *w, const char *key, double value, int decimals);
+
+/* A percentage, to the report contract's two decimals. */
+void jw_percent(struct json_writer *w, const char *key, double value);
+
+#endif
