@@ -1,0 +1,20 @@
+/* The parts of a demangled C++ kernel name. Other names pass through whole. */
+#ifndef KNOWLEDGE_SYMBOL_H
+#define KNOWLEDGE_SYMBOL_H
+
+#include "base/text.h"
+
+/* The qualified function name: "ns::add" of "void ns::add<float>(float*)". */
+struct slice symbol_function(const char *name);
+
+/* Its last part: "add". Profilers filter kernels by this. */
+struct slice symbol_base(const char *name);
+
+/* For a generic wrapper, such as PyTorch's elementwise kernels, the word among its template
+ * arguments that says what it does. Otherwise empty. */
+struct slice symbol_telling_argument(const char *name);
+
+/* A name for people: the base, with that word if there is one. */
+const char *symbol_short(struct arena *arena, const char *name);
+
+#endif

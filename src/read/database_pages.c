@@ -1,0 +1,349 @@
+#include "read/database_pages.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#define INTERIOR_PAGE 5
+#define LEAF_PAGE 13
+#define BATCH_BYTES (1 << 18)
+/* Readable bytes after a page or record, so that numbers load without a check each. */
+#define SLACK 32
+
+struct page_list {
+    uint32_t *items, count, capacity;
+};
+
+struct walk {
+    const struct page_file *file;
+    const struct scan_plan *plan;
+    struct page_list leaves;
+    uint32_t next_leaf, batch_pages;
+    uint32_t field_count; /* up to the last one that is wanted */
+    uint8_t *cell_of;     /* for each field, its cell plus one; 0 if it is not wanted */
+    union cell blank[SCAN_MOST_COLUMNS];
+};
+
+struct batch {
+    struct arena *arena, *texts;
+    uint32_t first, count;
+    uint8_t *pages, *overflow_page;
+    struct buffer record;
+    VEC(union cell) cells;
+};
+
+static uint32_t read_u16(const uint8_t *at)
+{
+    return (uint32_t)at[0] << 8 | at[1];
+}
+
+static uint32_t read_u32(const uint8_t *at)
+{
+    return read_u16(at) << 16 | read_u16(at + 2);
+}
+
+static uint64_t read_u64(const uint8_t *at)
+{
+    return (uint64_t)at[0] << 56 | (uint64_t)at[1] << 48 | (uint64_t)at[2] << 40 |
+           (uint64_t)at[3] << 32 | (uint64_t)at[4] << 24 | (uint64_t)at[5] << 16 |
+           (uint64_t)at[6] << 8 | at[7];
+}
+
+static inline const uint8_t *read_varint(const uint8_t *at, uint64_t *value)
+{
+    *value = *at & 0x7FU;
+    for (int size = 1; *at++ & 0x80U; size++) {
+        if (size == 8) {
+            *value = *value << 8 | *at;
+            return at + 1;
+        }
+        *value = *value << 7 | (*at & 0x7FU);
+    }
+    return at;
+}
+
+static bool read_pages(const struct page_file *file, uint32_t first, uint32_t count, uint8_t *out)
+{
+    size_t size = (size_t)count * file->page_size;
+
+    /* Page 1 holds the schema, so no table of ours can use it. */
+    return first >= 2 && count <= file->page_count && first - 1 <= file->page_count - count &&
+           pread(file->input->fd, out, size, (off_t)(first - 1) * file->page_size) == (ssize_t)size;
+}
+
+static bool damaged(const struct walk *walk, uint32_t page, struct error *err)
+{
+    return error_set(err, ERROR_CORRUPT, DAMAGED_DATABASE_HINT,
+                     "%s: table %s is damaged at page %" PRIu32, walk->file->input->path,
+                     walk->plan->scan->table, page);
+}
+
+static int page_type(const struct page_file *file, uint32_t page)
+{
+    uint8_t type;
+
+    return page >= 2 && pread(file->input->fd, &type, 1, (off_t)(page - 1) * file->page_size) == 1
+               ? type
+               : -1;
+}
+
+bool pages_hold_table(const struct page_file *file, uint32_t root_page)
+{
+    int type = page_type(file, root_page);
+
+    return type == INTERIOR_PAGE || type == LEAF_PAGE;
+}
+
+/* `seen` stops a damaged tree from looping, or from giving a page twice. */
+static bool add_children(struct arena *arena, const struct page_file *file, const uint8_t *page,
+                         bool *seen, struct page_list *children)
+{
+    size_t count = read_u16(page + 3);
+
+    if (*page != INTERIOR_PAGE || 12 + 2 * count > file->usable_size)
+        return false;
+    for (size_t i = 0; i <= count; i++) {
+        uint32_t offset = i < count ? read_u16(page + 12 + 2 * i) : 8;
+        uint32_t child = offset + 4 <= file->usable_size ? read_u32(page + offset) : 0;
+
+        if (child < 2 || child > file->page_count || seen[child])
+            return false;
+        seen[child] = true;
+        *VEC_PUSH(arena, children) = child;
+    }
+    return true;
+}
+
+/* All leaves are equally deep, so the tree is opened level by level without reading them. */
+static bool list_leaves(struct arena *arena, struct walk *walk, struct error *err)
+{
+    const struct page_file *file = walk->file;
+    bool *seen = NEW_ARRAY(arena, bool, (size_t)file->page_count + 1);
+    uint8_t *page = NEW_ARRAY(arena, uint8_t, file->page_size);
+
+    *VEC_PUSH(arena, &walk->leaves) = walk->plan->root_page;
+    while (page_type(file, walk->leaves.items[0]) == INTERIOR_PAGE) {
+        struct page_list level = walk->leaves;
+
+        walk->leaves = (struct page_list){0};
+        for (uint32_t i = 0; i < level.count; i++)
+            if (!read_pages(file, level.items[i], 1, page) ||
+                !add_children(arena, file, page, seen, &walk->leaves))
+                return damaged(walk, level.items[i], err);
+    }
+    return true;
+}
+
+int64_t cell_from_real(double value)
+{
+    return fabs(value) < 9e18 ? (int64_t)llround(value) : UNKNOWN;
+}
+
+static int64_t decode_number(uint64_t type, const uint8_t *at, uint64_t size)
+{
+    if (type - 1 < 6)
+        return (int64_t)read_u64(at) >> (64 - 8 * size);
+    if (type == 7) {
+        uint64_t bits = read_u64(at);
+        double real;
+
+        memcpy(&real, &bits, sizeof real);
+        return cell_from_real(real);
+    }
+    if (type == 8 || type == 9)
+        return (int64_t)type - 8;
+    return type >= 12 ? slice_integer((struct slice){(const char *)at, size}) : UNKNOWN;
+}
+
+static const char *decode_text(struct arena *arena, uint64_t type, const uint8_t *at, uint64_t size)
+{
+    if (type >= 12)
+        return text_copy(arena, (struct slice){(const char *)at, size});
+    int64_t number = decode_number(type, at, size);
+    return number == UNKNOWN ? "" : text_format(arena, "%" PRId64, number);
+}
+
+static bool decode_record(const struct walk *walk, struct batch *batch, struct slice record,
+                          int64_t rowid, union cell *cells)
+{
+    static const uint8_t sizes[12] = {0, 1, 2, 3, 4, 6, 8, 8};
+    const uint8_t *start = (const uint8_t *)record.at;
+    uint64_t header_size, type;
+    const uint8_t *at = read_varint(start, &header_size);
+
+    if (header_size > record.size)
+        return false;
+    const uint8_t *header_end = start + header_size;
+    uint64_t offset = header_size;
+    for (uint32_t field = 0; field < walk->field_count && at < header_end; field++) {
+        at = read_varint(at, &type);
+        uint64_t size = type < 12 ? sizes[type] : (type - 12) / 2;
+        uint32_t cell = walk->cell_of[field];
+
+        if (size > record.size - offset)
+            return false;
+        if (cell && walk->plan->is_text[cell - 1])
+            cells[cell - 1].text = decode_text(batch->texts, type, start + offset, size);
+        else if (cell && type == 0 && field == walk->plan->rowid_field)
+            cells[cell - 1].number = rowid;
+        else if (cell)
+            cells[cell - 1].number = decode_number(type, start + offset, size);
+        offset += size;
+    }
+    return at <= header_end;
+}
+
+/* How many bytes of a record of `size` lie in its own page. */
+static uint64_t local_size(const struct page_file *file, uint64_t size)
+{
+    uint64_t most = file->usable_size - 35, least = (file->usable_size - 12) * 32 / 255 - 23;
+
+    if (size <= most)
+        return size;
+    uint64_t fitted = least + (size - least) % (file->usable_size - 4);
+    return fitted <= most ? fitted : least;
+}
+
+static bool gather_overflow(const struct page_file *file, struct batch *batch, struct slice *record,
+                            uint64_t size)
+{
+    uint32_t next = read_u32((const uint8_t *)record->at + record->size);
+
+    if (size > INT32_MAX || size / file->usable_size > file->page_count)
+        return false;
+    batch->record.size = 0;
+    buffer_add(&batch->record, *record);
+    while (batch->record.size < size) {
+        if (!read_pages(file, next, 1, batch->overflow_page))
+            return false;
+        next = read_u32(batch->overflow_page);
+        buffer_add(&batch->record,
+                   (struct slice){(const char *)batch->overflow_page + 4,
+                                  MIN(size - batch->record.size, file->usable_size - 4)});
+    }
+    memset(buffer_reserve(&batch->record, SLACK), 0, SLACK);
+    *record = (struct slice){batch->record.bytes, size};
+    return next == 0;
+}
+
+static bool decode_leaf(const struct walk *walk, struct batch *batch, const uint8_t *page)
+{
+    const struct page_file *file = walk->file;
+    size_t count = read_u16(page + 3), columns = walk->plan->scan->column_count;
+
+    if (*page != LEAF_PAGE || 8 + 2 * count > file->usable_size)
+        return false;
+    VEC_RESERVE(batch->arena, &batch->cells, count * columns);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t offset = read_u16(page + 8 + 2 * i);
+        uint64_t size, rowid;
+
+        if (offset < 8 + 2 * count || offset >= file->usable_size)
+            return false;
+        const uint8_t *at = read_varint(read_varint(page + offset, &size), &rowid);
+        struct slice record = {(const char *)at, local_size(file, size)};
+        bool spills = record.size < size;
+        union cell *cells = batch->cells.items + batch->cells.count;
+
+        memcpy(cells, walk->blank, columns * sizeof *cells);
+        if ((size_t)(at - page) + record.size + (spills ? 4 : 0) > file->usable_size ||
+            (spills && !gather_overflow(file, batch, &record, size)) ||
+            !decode_record(walk, batch, record, (int64_t)rowid, cells))
+            return false;
+        batch->cells.count += (uint32_t)columns;
+    }
+    return true;
+}
+
+static bool fetch_leaves(void *arg, struct worker *worker, struct error *err)
+{
+    struct walk *walk = arg;
+    struct batch *batch = worker->state;
+
+    (void)err;
+    worker->drained = walk->next_leaf == walk->leaves.count;
+    if (worker->drained)
+        return true;
+    if (!batch) {
+        size_t pages = MIN(walk->batch_pages, walk->leaves.count);
+
+        worker->state = batch = NEW(worker->arena, struct batch);
+        batch->arena = batch->record.arena = worker->arena;
+        batch->pages = NEW_ARRAY(worker->arena, uint8_t, pages * walk->file->page_size + SLACK);
+        batch->overflow_page = NEW_ARRAY(worker->arena, uint8_t, walk->file->page_size);
+    }
+    batch->first = walk->next_leaf;
+    batch->count = MIN(walk->batch_pages, walk->leaves.count - walk->next_leaf);
+    walk->next_leaf += batch->count;
+    return true;
+}
+
+static bool decode_leaves(void *arg, struct worker *worker, struct error *err)
+{
+    const struct walk *walk = arg;
+    struct batch *batch = worker->state;
+    const uint32_t *numbers = walk->leaves.items + batch->first;
+    size_t page_size = walk->file->page_size;
+
+    arena_free(batch->texts);
+    batch->texts = NULL;
+    batch->texts = arena_child(batch->arena);
+    batch->cells.count = 0;
+    for (uint32_t i = 0, run; i < batch->count; i += run) {
+        for (run = 1; i + run < batch->count && numbers[i + run] == numbers[i] + run;)
+            run++;
+        if (!read_pages(walk->file, numbers[i], run, batch->pages + i * page_size))
+            return damaged(walk, numbers[i], err);
+    }
+    for (uint32_t i = 0; i < batch->count; i++)
+        if (!decode_leaf(walk, batch, batch->pages + i * page_size))
+            return damaged(walk, numbers[i], err);
+    return true;
+}
+
+static bool give_rows(void *arg, struct worker *worker, struct error *err)
+{
+    const struct walk *walk = arg;
+    const struct scan *scan = walk->plan->scan;
+    const struct batch *batch = worker->state;
+
+    (void)err;
+    for (size_t at = 0; at < batch->cells.count; at += scan->column_count)
+        scan->row(scan->arg, batch->cells.items + at);
+    walk->file->input->taken_bytes += (int64_t)batch->count * walk->file->page_size;
+    input_report_progress(walk->file->input);
+    return true;
+}
+
+static void map_fields(struct arena *arena, struct walk *walk)
+{
+    const struct scan_plan *plan = walk->plan;
+
+    for (size_t i = 0; i < plan->scan->column_count; i++) {
+        if (plan->is_text[i])
+            walk->blank[i].text = "";
+        else
+            walk->blank[i].number = UNKNOWN;
+        if (plan->fields[i] != NONE)
+            walk->field_count = MAX(walk->field_count, plan->fields[i] + 1);
+    }
+    walk->cell_of = NEW_ARRAY(arena, uint8_t, walk->field_count);
+    for (size_t i = 0; i < plan->scan->column_count; i++)
+        if (plan->fields[i] != NONE)
+            walk->cell_of[plan->fields[i]] = (uint8_t)(i + 1);
+}
+
+bool pages_scan(struct arena *arena, const struct page_file *file, const struct scan_plan *plan,
+                struct error *err)
+{
+    struct arena *scratch = arena_child(arena);
+    struct walk walk = {.file = file, .plan = plan, .batch_pages = BATCH_BYTES / file->page_size};
+    struct pipeline pipeline = {fetch_leaves, decode_leaves, give_rows, &walk, 0};
+
+    map_fields(scratch, &walk);
+    bool ok = list_leaves(scratch, &walk, err);
+    pipeline.batches = (walk.leaves.count + walk.batch_pages - 1) / walk.batch_pages;
+    ok = ok && pipeline_run(arena, file->input->control, &pipeline, err);
+    arena_free(scratch);
+    return ok;
+}

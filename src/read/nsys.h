@@ -1,0 +1,46 @@
+/* What the parts of the Nsight Systems reader share. */
+#ifndef READ_NSYS_H
+#define READ_NSYS_H
+
+#include "read/database.h"
+#include "read/ids.h"
+
+/* A process's own number for a GPU, and the machine's. */
+struct nsys_numbering {
+    int64_t pid, cuda_id;
+    int64_t gpu_id;
+};
+
+struct nsys_stream {
+    int64_t global_pid, device_id, stream_id;
+    int64_t stream;
+};
+
+struct nsys {
+    struct arena *arena;
+    struct database *database;
+    struct trace *trace;
+    struct text_pool strings;
+    TABLE(struct nsys_numbering) numbering;
+    TABLE(struct nsys_stream) streams;
+    struct id_map call_names;
+    int64_t recent_tid;
+    uint32_t recent_thread;
+};
+
+bool nsys_scan(struct nsys *nsys, struct scan scan, struct error *err);
+
+/* Both take a globalTid; a globalPid is one with no thread. */
+uint32_t nsys_process(struct nsys *nsys, int64_t global_id);
+uint32_t nsys_thread(struct nsys *nsys, int64_t global_id);
+
+/* Call it before any stream is looked up. */
+bool nsys_read_numbering(struct nsys *nsys, struct error *err);
+uint32_t nsys_stream(struct nsys *nsys, int64_t global_pid, int64_t device_id, int64_t stream_id);
+
+/* Call it once every GPU in use is known. */
+bool nsys_describe_devices(struct nsys *nsys, struct error *err);
+
+bool nsys_read_nvtx(struct nsys *nsys, struct error *err);
+
+#endif

@@ -1,0 +1,114 @@
+/* Which physical GPU an Nsight Systems row ran on, and what that GPU is. */
+#include "read/nsys.h"
+
+enum { GPU_ID, CUDA_ID, PID };
+
+static void add_numbering(void *arg, const union cell *cells)
+{
+    struct nsys *nsys = arg;
+    struct nsys_numbering row = {cells[PID].number, cells[CUDA_ID].number, cells[GPU_ID].number};
+
+    if (row.gpu_id != UNKNOWN)
+        TABLE_ADD(nsys->arena, &nsys->numbering, &row, offsetof(struct nsys_numbering, gpu_id));
+}
+
+bool nsys_read_numbering(struct nsys *nsys, struct error *err)
+{
+    static const char *const columns[] = {[GPU_ID] = "gpuId", [CUDA_ID] = "cudaId", [PID] = "pid"};
+
+    return nsys_scan(
+        nsys,
+        (struct scan){"TARGET_INFO_CUDA_DEVICE", columns, COUNT_OF(columns), add_numbering, nsys},
+        err);
+}
+
+/* Processes that each see one GPU all call it 0, so a device is known by the machine's number.
+ * It is shown by the process's, as the vendor's tools show it. */
+static uint32_t physical_device(struct nsys *nsys, uint32_t process, int64_t device_id)
+{
+    struct trace *trace = nsys->trace;
+    const struct process *owner = &trace->processes.items[process];
+    struct nsys_numbering key = {owner->pid, device_id, 0};
+    uint32_t row = TABLE_FIND(&nsys->numbering, &key, offsetof(struct nsys_numbering, gpu_id));
+    uint32_t known = trace->devices.count;
+    uint32_t device = trace_device(trace, owner->recording,
+                                   row == NONE ? device_id : nsys->numbering.items[row].gpu_id);
+
+    if (device == known)
+        trace->devices.items[device].number = device_id;
+    return device;
+}
+
+uint32_t nsys_stream(struct nsys *nsys, int64_t global_pid, int64_t device_id, int64_t stream_id)
+{
+    struct nsys_stream key = {global_pid, device_id, stream_id, UNKNOWN};
+    uint32_t row =
+        TABLE_ADD(nsys->arena, &nsys->streams, &key, offsetof(struct nsys_stream, stream));
+
+    if (nsys->streams.items[row].stream == UNKNOWN) {
+        uint32_t process = nsys_process(nsys, global_pid);
+        uint32_t device = physical_device(nsys, process, known_or(device_id, 0));
+
+        nsys->streams.items[row].stream =
+            trace_stream(nsys->trace, (struct stream){known_or(stream_id, 0), 0, process, device});
+    }
+    return (uint32_t)nsys->streams.items[row].stream;
+}
+
+enum { ID, NAME, UNITS, MEMORY, MEMORY_MIB, WARPS, BLOCKS, REGISTERS, SHARED, MAJOR, MINOR };
+
+static void describe_device(void *arg, const union cell *cells)
+{
+    struct trace *trace = ((struct nsys *)arg)->trace;
+
+    for (uint32_t i = 0; i < trace->devices.count && *cells[NAME].text; i++) {
+        if (trace->devices.items[i].id != cells[ID].number)
+            continue;
+        trace->devices.items[i].info = (struct gpu_info){
+            .name = trace_string(trace, slice_of(cells[NAME].text)),
+            .architecture = cuda_architecture(trace, cells[MAJOR].number, cells[MINOR].number),
+            .units = as_limit(cells[UNITS].number),
+            .memory_bytes = MAX(cells[MEMORY].number, as_limit(cells[MEMORY_MIB].number) << 20),
+            .waves_per_unit = as_limit(cells[WARPS].number),
+            .blocks_per_unit = as_limit(cells[BLOCKS].number),
+            .registers_per_unit = as_limit(cells[REGISTERS].number),
+            .shared_bytes_per_unit = as_limit(cells[SHARED].number),
+        };
+    }
+}
+
+static void keep_numbers_apart(struct nsys *nsys)
+{
+    struct trace *trace = nsys->trace;
+    TABLE(int64_t) numbers = {0};
+
+    for (uint32_t i = 0; i < trace->devices.count; i++)
+        TABLE_INTERN(nsys->arena, &numbers, &trace->devices.items[i].number);
+    for (uint32_t i = 0; i < trace->devices.count && numbers.count < trace->devices.count; i++)
+        trace->devices.items[i].number = trace->devices.items[i].id;
+}
+
+bool nsys_describe_devices(struct nsys *nsys, struct error *err)
+{
+    /* The second spellings are those of 2020. */
+    static const char *const columns[] = {
+        [ID] = "id|deviceId",
+        [NAME] = "$name",
+        [UNITS] = "smCount|numMultiprocessors",
+        [MEMORY] = "totalMemory",
+        [MEMORY_MIB] = "globalMemorySize",
+        [WARPS] = "maxWarpsPerSm|maxWarpsPerMultiprocessor",
+        [BLOCKS] = "maxBlocksPerSm|maxBlocksPerMultiprocessor",
+        [REGISTERS] = "maxRegistersPerSm|maxRegistersPerMultiprocessor",
+        [SHARED] = "maxShmemPerSm|maxSharedMemoryPerMultiprocessor",
+        [MAJOR] = "computeMajor|computeCapabilityMajor",
+        [MINOR] = "computeMinor|computeCapabilityMinor",
+    };
+    bool old = database_has_table(nsys->database, "TARGET_INFO_CUDA_GPU");
+
+    keep_numbers_apart(nsys);
+    return nsys_scan(nsys,
+                     (struct scan){old ? "TARGET_INFO_CUDA_GPU" : "TARGET_INFO_GPU", columns,
+                                   COUNT_OF(columns), describe_device, nsys},
+                     err);
+}

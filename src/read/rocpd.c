@@ -1,0 +1,353 @@
+/* rocpd databases, as rocprofv3 writes them and `rocpd merge` joins them. The base tables are
+ * read, never the views: those hide the recording's suffix, and need SQLite's JSON functions. */
+#include "read/rocpd.h"
+
+#include <stdlib.h>
+
+#include "read/reader.h"
+
+#define DISPATCH_TABLE "rocpd_kernel_dispatch"
+#define SUPPORTED_VERSION 3
+
+struct filter {
+    struct rocpd *rocpd;
+    const struct scan *table;
+};
+
+static void pass_own_row(void *arg, const union cell *cells)
+{
+    const struct filter *filter = arg;
+    const char *guid = cells[filter->table->column_count].text;
+
+    if (!*guid || strcmp(guid, filter->rocpd->guid) == 0)
+        filter->table->row(filter->rocpd, cells);
+}
+
+bool rocpd_scan(struct rocpd *rocpd, const struct scan *tables, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct filter filter = {rocpd, &tables[i]};
+        struct scan scan = tables[i];
+        const char *columns[SCAN_MOST_COLUMNS];
+
+        scan.table = text_format(rocpd->arena, "rocpd_%s%s", scan.table, rocpd->suffix);
+        scan.arg = rocpd;
+        if (rocpd->guid) {
+            memcpy(columns, scan.columns, scan.column_count * sizeof *columns);
+            columns[scan.column_count] = "$guid";
+            scan = (struct scan){scan.table, columns, scan.column_count + 1, pass_own_row, &filter};
+        }
+        if (!database_scan(rocpd->trace->arena, rocpd->database, &scan, err))
+            return false;
+    }
+    return true;
+}
+
+/* The columns of the timed tables. */
+enum { START, END, PROCESS, EVENT, NAME, AGENT, QUEUE, STREAM, GRAPH, GRAPH_NODE, OWN_COLUMNS };
+#define OPERATION_COLUMNS                                                                          \
+    [START] = "!start", [END] = "!end", [PROCESS] = "pid", [EVENT] = "event_id",                   \
+    [QUEUE] = "queue_id", [STREAM] = "stream_id", [GRAPH] = "graph_exec_id",                       \
+    [GRAPH_NODE] = "graph_node_id"
+
+static struct gpu_op operation(struct rocpd *rocpd, const union cell *cells,
+                               const struct rocpd_agent *gpu, enum op_kind kind)
+{
+    struct trace *trace = rocpd->trace;
+    uint32_t device = gpu ? trace_device(trace, gpu->node, gpu->number)
+                          : trace_device(trace, UNKNOWN, known_or(cells[AGENT].number, 0));
+    struct stream stream = {known_or(cells[STREAM].number, 0), known_or(cells[QUEUE].number, 0),
+                            rocpd_process(rocpd, cells[PROCESS].number), device};
+    uint32_t links = trace_links(trace, cells[GRAPH].number, cells[GRAPH_NODE].number, NONE);
+
+    if (gpu)
+        trace->devices.items[device].info = gpu->info;
+    return (struct gpu_op){
+        .time = {cells[START].number, cells[END].number},
+        .correlation = as_correlation(rocpd_event(rocpd, cells[EVENT].number)->stack_id),
+        .stream = trace_stream(trace, stream),
+        .links = links,
+        .kind = (uint8_t)kind,
+        .flags = links != NONE ? OP_IN_GRAPH : 0,
+    };
+}
+
+enum { GRID = OWN_COLUMNS, BLOCK = GRID + 3, LDS = BLOCK + 3, SCRATCH };
+
+static const char *const dispatch_columns[] = {
+    OPERATION_COLUMNS,
+    [NAME] = "!kernel_id",
+    [AGENT] = "agent_id",
+    [GRID] = "grid_size_x",
+    "grid_size_y",
+    "grid_size_z",
+    [BLOCK] = "workgroup_size_x",
+    "workgroup_size_y",
+    "workgroup_size_z",
+    [LDS] = "group_segment_size",
+    [SCRATCH] = "private_segment_size",
+};
+
+static void add_dispatch(void *arg, const union cell *cells)
+{
+    struct rocpd *rocpd = arg;
+    struct gpu_op op = operation(rocpd, cells, rocpd_gpu(rocpd, cells[AGENT].number), OP_KERNEL);
+    uint32_t symbol = id_map_get(&rocpd->symbol_ids, cells[NAME].number);
+    struct launch launch = symbol == NONE ? LAUNCH_UNRECORDED : rocpd->symbols.items[symbol].launch;
+
+    for (int axis = 0; axis < 3; axis++) {
+        launch.grid[axis] = as_dimension(cells[GRID + axis].number);
+        launch.block[axis] = as_dimension(cells[BLOCK + axis].number);
+    }
+    launch.grid_counts_threads = true;
+    launch.shared_bytes = as_resource(known_or(cells[LDS].number, launch.shared_bytes));
+    launch.scratch_bytes = as_resource(known_or(cells[SCRATCH].number, launch.scratch_bytes));
+    op.detail = TABLE_INTERN(rocpd->trace->arena, &rocpd->trace->launches, &launch);
+    op.name = symbol == NONE ? 0 : rocpd->symbols.items[symbol].name;
+    trace_add_op(rocpd->trace, op);
+}
+
+enum { TARGET_AGENT = OWN_COLUMNS, SIZE };
+
+static const char *const copy_columns[] = {
+    OPERATION_COLUMNS,        [NAME] = "name_id",
+    [AGENT] = "src_agent_id", [TARGET_AGENT] = "dst_agent_id",
+    [SIZE] = "size",
+};
+
+static void add_copy(void *arg, const union cell *cells)
+{
+    struct rocpd *rocpd = arg;
+    const struct rocpd_agent *source = rocpd_gpu(rocpd, cells[AGENT].number);
+    const struct rocpd_agent *target = rocpd_gpu(rocpd, cells[TARGET_AGENT].number);
+    const struct rocpd_agent *gpu = source ? source : target;
+    enum direction direction =
+        direction_from_name(slice_of(text_pool_text(&rocpd->strings, cells[NAME].number)));
+    struct gpu_op op = operation(rocpd, cells, gpu ? gpu : rocpd->agents.items, OP_COPY);
+
+    if (direction == DIRECTION_UNKNOWN && source)
+        direction = target ? DEVICE_TO_DEVICE : DEVICE_TO_HOST;
+    else if (direction == DIRECTION_UNKNOWN && target)
+        direction = HOST_TO_DEVICE;
+    op.name = trace_string(rocpd->trace, slice_of(direction_name(direction)));
+    op.detail = trace_transfer(rocpd->trace, (struct transfer){.bytes = cells[SIZE].number,
+                                                               .direction = (uint16_t)direction});
+    trace_add_op(rocpd->trace, op);
+}
+
+static void add_wait(struct trace *trace, const struct call *call, const struct rocpd_event *event,
+                     enum wait_kind kind)
+{
+    struct wait wait = {call->correlation,
+                        event->stream_handle,
+                        event->event_handle,
+                        UNKNOWN,
+                        UNKNOWN,
+                        thread_process(trace, call->thread),
+                        kind};
+
+    *VEC_PUSH(trace->arena, &trace->waits) = wait;
+}
+
+/* Keeps what a call's arguments say about the work that it starts or waits for. */
+static void add_call_links(struct trace *trace, const struct call *call,
+                           const struct rocpd_event *event)
+{
+    const char *name = trace_text(trace, call->name);
+    uint32_t process = thread_process(trace, call->thread);
+    struct call_arguments arguments = {call->correlation, event->stream_handle, process, NONE,
+                                       NONE};
+
+    if (text_starts(name, "hipEventRecord")) {
+        *VEC_PUSH(trace->arena, &trace->event_records) = (struct event_record){
+            call->correlation, event->stream_handle, event->event_handle, UNKNOWN, process};
+    } else if (text_starts(name, "hipStreamWaitEvent")) {
+        add_wait(trace, call, event, WAIT_STREAM_FOR_EVENT);
+    } else if (text_starts(name, "hipEventSynchronize")) {
+        add_wait(trace, call, event, WAIT_EVENT);
+    } else if (text_starts(name, "hipStreamSynchronize")) {
+        add_wait(trace, call, event, WAIT_STREAM);
+    } else if (event->bytes != UNKNOWN || event->stream_handle != UNKNOWN) {
+        enum direction direction =
+            event->direction ? event->direction : direction_from_name(slice_of(name));
+
+        if (event->bytes != UNKNOWN)
+            arguments.transfer = trace_transfer(
+                trace, (struct transfer){.bytes = event->bytes, .direction = (uint16_t)direction});
+        *VEC_PUSH(trace->arena, &trace->arguments) = arguments;
+    }
+}
+
+enum { THREAD = AGENT };
+
+static const char *const region_columns[] = {
+    [START] = "!start",   [END] = "!end",      [PROCESS] = "pid",
+    [EVENT] = "event_id", [NAME] = "!name_id", [THREAD] = "tid",
+};
+
+static bool is_call(const char *category, const char *name)
+{
+    if (!*category)
+        return text_starts(name, "hip") || text_starts(name, "hsa_");
+    if (strstr(category, "MARKER_CORE") || strstr(category, "marker"))
+        return false;
+    return strstr(category, "_API") || strstr(category, "_api") || strcmp(category, "RCCL") == 0;
+}
+
+static void add_region(void *arg, const union cell *cells)
+{
+    struct rocpd *rocpd = arg;
+    struct trace *trace = rocpd->trace;
+    const struct rocpd_event *event = rocpd_event(rocpd, cells[EVENT].number);
+    const char *category = text_pool_text(&rocpd->strings, event->category);
+    const char *name = text_pool_text(&rocpd->strings, cells[NAME].number);
+    struct interval time = {cells[START].number, cells[END].number};
+    uint32_t thread = rocpd_thread(rocpd, cells[PROCESS].number, cells[THREAD].number);
+
+    if (text_starts(category, "KFD_")) {
+        trace->notes[strstr(category, "DROPPED") ? NOTE_DROPPED_BY_PROFILER : NOTE_PAGE_EVENTS]++;
+    } else if (is_call(category, name)) {
+        struct call call = {time, as_correlation(event->stack_id),
+                            text_pool_string(&rocpd->strings, trace, cells[NAME].number), thread};
+
+        trace_add_call(trace, call);
+        add_call_links(trace, &call, event);
+    } else {
+        trace_add_marker(trace, (struct span){.time = time, .thread = thread},
+                         slice_of(event->message ? event->message : name));
+    }
+}
+
+enum { ALLOCATION_TYPE = AGENT + 1, ALLOCATION_LEVEL, ADDRESS, ALLOCATED };
+
+static const char *const allocation_columns[] = {
+    [START] = "start",
+    [PROCESS] = "pid",
+    [AGENT] = "agent_id",
+    [ALLOCATION_TYPE] = "$type",
+    [ALLOCATION_LEVEL] = "$level",
+    [ADDRESS] = "address",
+    [ALLOCATED] = "size",
+};
+
+/* A free names no agent, only its address. */
+static void add_allocation(void *arg, const union cell *cells)
+{
+    struct rocpd *rocpd = arg;
+    const struct rocpd_agent *gpu = rocpd_gpu(rocpd, cells[AGENT].number);
+    bool is_free = strcmp(cells[ALLOCATION_TYPE].text, "FREE") == 0;
+
+    if ((!gpu && !is_free) || strcmp(cells[ALLOCATION_LEVEL].text, "SCRATCH") == 0)
+        return;
+    trace_add_memory_event(rocpd->trace, (struct memory_event){
+                                             .time = {cells[START].number, cells[START].number},
+                                             .bytes = cells[ALLOCATED].number,
+                                             .address = cells[ADDRESS].number,
+                                             .allocated_bytes = UNKNOWN,
+                                             .reserved_bytes = UNKNOWN,
+                                             .device_id = gpu ? gpu->number : UNKNOWN,
+                                             .process = rocpd_process(rocpd, cells[PROCESS].number),
+                                             .is_free = is_free,
+                                         });
+}
+
+static const char *const counter_columns[] = {"event_id"};
+
+static void notice_counter(void *arg, const union cell *cells)
+{
+    struct rocpd *rocpd = arg;
+    int64_t category = rocpd_event(rocpd, cells[0].number)->category;
+
+    if (strcmp(text_pool_text(&rocpd->strings, category), "KERNEL_DISPATCH") == 0)
+        rocpd->trace->notes[NOTE_SERIALIZED] = 1;
+}
+
+struct survey {
+    struct arena *arena;
+    long version;
+    struct strings guids;
+};
+
+static void survey_metadata(void *arg, const union cell *cells)
+{
+    struct survey *survey = arg;
+
+    if (strcmp(cells[0].text, "schema_version") == 0 && survey->version == SUPPORTED_VERSION)
+        survey->version = strtol(cells[1].text, NULL, 10);
+}
+
+static void survey_process(void *arg, const union cell *cells)
+{
+    struct survey *survey = arg;
+
+    strings_add(survey->arena, &survey->guids, slice_of(cells[0].text));
+}
+
+static bool survey_tables(struct database *database, const char *suffix, struct survey *survey,
+                          struct error *err)
+{
+    static const char *const metadata[] = {"$tag", "$value"}, *const processes[] = {"$guid"};
+    struct arena *arena = survey->arena;
+    struct scan versions = {text_format(arena, "rocpd_metadata%s", suffix), metadata,
+                            COUNT_OF(metadata), survey_metadata, survey};
+    struct scan recordings = {text_format(arena, "rocpd_info_process%s", suffix), processes,
+                              COUNT_OF(processes), survey_process, survey};
+
+    return database_scan(arena, database, &versions, err) &&
+           database_scan(arena, database, &recordings, err);
+}
+
+static bool read_recording(struct arena *scratch, struct rocpd rocpd, struct error *err)
+{
+    static const struct scan tables[] = {
+        ROCPD_TABLE("kernel_dispatch", dispatch_columns, add_dispatch),
+        ROCPD_TABLE("memory_copy", copy_columns, add_copy),
+        ROCPD_TABLE("region", region_columns, add_region),
+        ROCPD_TABLE("memory_allocate", allocation_columns, add_allocation),
+        ROCPD_TABLE("pmc_event", counter_columns, notice_counter),
+    };
+
+    rocpd.arena = rocpd.strings.arena = arena_child(scratch);
+    bool ok = rocpd_read_lookups(&rocpd, err) && rocpd_scan(&rocpd, tables, COUNT_OF(tables), err);
+    arena_free(rocpd.arena);
+    return ok;
+}
+
+static bool read_rocpd(struct arena *scratch, struct input *input, struct trace *trace,
+                       struct error *err)
+{
+    struct rocpd rocpd = {.database = input->database, .trace = trace};
+
+    trace->vendor = VENDOR_AMD;
+    for (const char *const *table = database_tables(input->database); *table; table++) {
+        struct survey survey = {.arena = scratch, .version = SUPPORTED_VERSION};
+
+        if (!text_starts(*table, DISPATCH_TABLE))
+            continue;
+        rocpd.suffix = *table + strlen(DISPATCH_TABLE);
+        if (!survey_tables(input->database, rocpd.suffix, &survey, err))
+            return false;
+        if (survey.version != SUPPORTED_VERSION)
+            return error_set(err, ERROR_UNSUPPORTED,
+                             "record with ROCm 7, or look for a newer gpuscope",
+                             "%s: rocpd schema version %ld is not known; version %d is",
+                             input->path, survey.version, SUPPORTED_VERSION);
+        for (uint32_t i = 0; i < MAX(survey.guids.count, 1); i++, rocpd.recording++) {
+            rocpd.guid = survey.guids.count > 1 ? survey.guids.items[i].at : NULL;
+            if (!read_recording(scratch, rocpd, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+static int probe_rocpd(const struct input *input)
+{
+    for (const char *const *table = input->database ? database_tables(input->database) : NULL;
+         table && *table; table++)
+        if (text_starts(*table, DISPATCH_TABLE))
+            return 100;
+    return 0;
+}
+
+const struct reader reader_rocpd = {"rocpd", "rocprofv3", probe_rocpd, read_rocpd};

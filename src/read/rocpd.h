@@ -1,0 +1,61 @@
+/* What the parts of the rocpd reader share. Ids repeat between the recordings of a merged file,
+ * so each recording is read with look-ups of its own. */
+#ifndef READ_ROCPD_H
+#define READ_ROCPD_H
+
+#include "read/database.h"
+#include "read/ids.h"
+
+struct rocpd_agent {
+    int64_t node, number;
+    struct gpu_info info;
+};
+
+struct rocpd_symbol {
+    uint32_t name;
+    struct launch launch; /* its registers and fixed memory */
+};
+
+/* A row of the event table, with the call arguments that matter. */
+struct rocpd_event {
+    int64_t category, stack_id;
+    int64_t bytes, event_handle, stream_handle;
+    const char *message; /* a ROCTx label, or NULL */
+    enum direction direction;
+};
+
+struct rocpd {
+    struct arena *arena;
+    struct database *database;
+    struct trace *trace;
+    int64_t recording;
+    const char *suffix; /* of its tables */
+    const char *guid;   /* of its rows, where it shares tables with others; else NULL */
+
+    struct text_pool strings;
+    struct id_map process_ids, thread_ids, agent_ids, symbol_ids, event_ids;
+    VEC(struct rocpd_agent) agents; /* GPUs only */
+    VEC(struct rocpd_symbol) symbols;
+    VEC(struct rocpd_event) events;
+};
+
+/* A table, named without "rocpd_" and the suffix. The row function is given the `struct rocpd`. */
+#define ROCPD_TABLE(stem, columns, row)                                                            \
+    {                                                                                              \
+        stem, columns, COUNT_OF(columns), row, NULL                                                \
+    }
+bool rocpd_scan(struct rocpd *rocpd, const struct scan *tables, size_t count, struct error *err);
+
+/* Reads the tables that the timed rows refer to. */
+bool rocpd_read_lookups(struct rocpd *rocpd, struct error *err);
+
+uint32_t rocpd_process(struct rocpd *rocpd, int64_t key);
+uint32_t rocpd_thread(struct rocpd *rocpd, int64_t process_key, int64_t key);
+
+/* NULL if the agent is unknown or no GPU. */
+const struct rocpd_agent *rocpd_gpu(const struct rocpd *rocpd, int64_t id);
+
+/* An unknown id gives an event of which nothing is known. */
+const struct rocpd_event *rocpd_event(const struct rocpd *rocpd, int64_t id);
+
+#endif

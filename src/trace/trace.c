@@ -1,0 +1,184 @@
+#include "trace/trace.h"
+
+/* Wide enough for any clock, and narrow enough that a difference of two times fits. */
+#define TIME_LIMIT_NS (INT64_C(1) << 62)
+#define LONGEST_NS (SECOND * 3600 * 24 * 30)
+#define MOST_BYTES (INT64_C(1) << 46)
+
+struct trace *trace_new(struct arena *arena, const char *path)
+{
+    struct trace *trace = NEW(arena, struct trace);
+
+    trace->arena = arena;
+    trace->path = path;
+    trace->base_time_ns = trace->world_size = UNKNOWN;
+    trace_string(trace, SLICE(""));
+    return trace;
+}
+
+uint32_t trace_string(struct trace *trace, struct slice text)
+{
+    return strings_add(trace->arena, &trace->strings, text);
+}
+
+uint32_t trace_process(struct trace *trace, int64_t recording, int64_t pid)
+{
+    struct process process = {pid, recording, UNKNOWN};
+
+    return TABLE_ADD(trace->arena, &trace->processes, &process, offsetof(struct process, rank));
+}
+
+uint32_t trace_thread(struct trace *trace, uint32_t process, int64_t tid, uint32_t scope)
+{
+    struct thread thread = {tid, process, scope};
+
+    return TABLE_INTERN(trace->arena, &trace->threads, &thread);
+}
+
+uint32_t trace_device(struct trace *trace, int64_t node, int64_t id)
+{
+    struct device device = {.id = id, .node = node, .number = id};
+
+    return TABLE_ADD(trace->arena, &trace->devices, &device, offsetof(struct device, number));
+}
+
+uint32_t trace_stream(struct trace *trace, struct stream stream)
+{
+    return TABLE_INTERN(trace->arena, &trace->streams, &stream);
+}
+
+uint32_t trace_transfer(struct trace *trace, struct transfer transfer)
+{
+    if (transfer.bytes < 0 || transfer.bytes > MOST_BYTES)
+        transfer.bytes = UNKNOWN;
+    return TABLE_INTERN(trace->arena, &trace->transfers, &transfer);
+}
+
+uint32_t trace_links(struct trace *trace, int64_t graph, int64_t node, uint32_t collective)
+{
+    struct op_links links = {graph > 0 ? graph : UNKNOWN, node > 0 ? node : UNKNOWN, collective, 0};
+
+    if (graph <= 0 && node <= 0 && collective == NONE)
+        return NONE;
+    return TABLE_INTERN(trace->arena, &trace->links, &links);
+}
+
+bool trace_time_is_sound(struct interval time)
+{
+    return time.start_ns > -TIME_LIMIT_NS && time.end_ns < TIME_LIMIT_NS &&
+           time.start_ns <= time.end_ns && interval_length(time) <= LONGEST_NS;
+}
+
+void trace_add_op(struct trace *trace, struct gpu_op op)
+{
+    if (!trace_time_is_sound(op.time) || (op.time.start_ns == 0 && op.time.end_ns == 0)) {
+        op.time = (struct interval){0, 0};
+        op.flags |= OP_UNTIMED;
+    }
+    if (op.kind == OP_KERNEL && op.name == 0) {
+        op.name = trace_string(trace, SLICE("(unnamed kernel)"));
+        trace->notes[NOTE_UNNAMED]++;
+    }
+    op.call = NONE;
+    *VEC_PUSH(trace->arena, &trace->ops) = op;
+}
+
+void trace_add_call(struct trace *trace, struct call call)
+{
+    if (trace_time_is_sound(call.time))
+        *VEC_PUSH(trace->arena, &trace->calls) = call;
+    else
+        trace->notes[NOTE_SKIPPED]++;
+}
+
+void trace_add_span(struct trace *trace, struct span_set *set, struct span span)
+{
+    if (trace_time_is_sound(span.time))
+        *VEC_PUSH(trace->arena, set) = span;
+    else
+        trace->notes[NOTE_SKIPPED]++;
+}
+
+void trace_add_memory_event(struct trace *trace, struct memory_event event)
+{
+    if (event.bytes < 0 || event.bytes > MOST_BYTES)
+        event.bytes = 0;
+    if (trace_time_is_sound(event.time))
+        *VEC_PUSH(trace->arena, &trace->memory_events) = event;
+    else
+        trace->notes[NOTE_SKIPPED]++;
+}
+
+void trace_add_marker(struct trace *trace, struct span range, struct slice label)
+{
+    static const char *const suffixes[] = {", seq = ", ", op_id = ", ", sizes = "};
+    struct slice name = label;
+
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *suffix = slice_find(name, suffixes[i]);
+
+        if (suffix)
+            name = slice_between(name.at, suffix);
+    }
+    range.name = trace_string(trace, name);
+    trace_add_span(trace, &trace->ranges, range);
+    bool is_operator =
+        slice_starts(name, "aten::") ||
+        (name.size < label.size && (slice_find(name, "::") || slice_find(name, "Backward")));
+    range.detail = 0;
+    if (is_operator && trace_time_is_sound(range.time))
+        trace_add_span(trace, &trace->operators, range);
+}
+
+uint32_t span_around(const struct span_set *set, uint32_t thread, struct interval time,
+                     uint32_t *hint)
+{
+    struct timeline line = groups_timeline(&set->by_thread, thread, set->items, sizeof *set->items);
+
+    *hint = timeline_rank(&line, time.start_ns, *hint);
+    uint32_t span = *hint ? line.order[*hint - 1] : NONE;
+    while (span != NONE && set->items[span].time.end_ns < time.end_ns)
+        span = set->items[span].parent;
+    return span;
+}
+
+static int64_t capped_product(int64_t a, int64_t b)
+{
+    int64_t product;
+
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+int64_t launch_threads(const struct launch *launch)
+{
+    return capped_product(capped_product(launch->block[0], launch->block[1]), launch->block[2]);
+}
+
+int64_t launch_blocks(const struct launch *launch)
+{
+    int64_t blocks = launch_threads(launch) > 0;
+
+    for (int axis = 0; axis < 3 && blocks; axis++) {
+        int64_t per_block = launch->grid_counts_threads ? launch->block[axis] : 1;
+
+        blocks = capped_product(blocks, (launch->grid[axis] + per_block - 1) / per_block);
+    }
+    return blocks;
+}
+
+const char *direction_name(enum direction direction)
+{
+    static const char *const names[DIRECTIONS] = {
+        [DIRECTION_UNKNOWN] = "Unknown",
+        [HOST_TO_DEVICE] = "Host-to-Device",
+        [DEVICE_TO_HOST] = "Device-to-Host",
+        [DEVICE_TO_DEVICE] = "Device-to-Device",
+        [HOST_TO_HOST] = "Host-to-Host",
+        [PEER_TO_PEER] = "Peer-to-Peer",
+        [UNIFIED_HOST_TO_DEVICE] = "Unified Host-to-Device",
+        [UNIFIED_DEVICE_TO_HOST] = "Unified Device-to-Host",
+        [UNIFIED_DEVICE_TO_DEVICE] = "Unified Device-to-Device",
+    };
+
+    return names[direction];
+}

@@ -1,0 +1,129 @@
+/* One recording, whatever its format. A reader adds rows in any order and trace_finish() sorts
+ * and links them; from then on the trace is only read, so threads may share it. */
+#ifndef TRACE_TRACE_H
+#define TRACE_TRACE_H
+
+#include "base/groups.h"
+#include "base/parallel.h"
+#include "base/strings.h"
+#include "knowledge/knowledge.h"
+#include "trace/model.h"
+
+struct span_set {
+    struct span *items; /* by start; of two that start together, the outer one first */
+    uint32_t count, capacity;
+    struct groups by_thread;
+};
+
+struct trace {
+    struct arena *arena;
+    const char *path;
+    const char *format, *format_title; /* "nsys-sqlite", "Nsight Systems SQLite" */
+    enum vendor vendor;
+    bool from_pytorch;    /* recorded by PyTorch's own profiler */
+    int64_t base_time_ns; /* Unix time of the clock's zero, or UNKNOWN */
+    int64_t world_size;   /* or UNKNOWN */
+    int64_t notes[NOTES];
+
+    struct strings strings;
+    TABLE(struct process) processes;
+    TABLE(struct thread) threads;
+    TABLE(struct device) devices; /* only those that were used */
+    TABLE(struct stream) streams;
+    TABLE(struct launch) launches;
+    TABLE(struct transfer) transfers;
+    TABLE(struct collective) collectives;
+    TABLE(struct op_links) links;
+
+    VEC(struct gpu_op) ops; /* by start */
+    VEC(struct call) calls; /* by start */
+    struct span_set ranges, operators, frames;
+    VEC(struct call_arguments) arguments;
+    VEC(struct wait) waits;
+    VEC(struct event_record) event_records;
+    VEC(struct flow_end) flow_ends;
+    VEC(struct memory_event) memory_events; /* by time */
+    struct interval_set profiler_overhead;
+    VEC(struct cut) cuts;
+
+    struct groups calls_by_thread, ops_by_call;
+    uint8_t *call_kinds; /* an enum call_kind for each string that names a call */
+};
+
+struct trace *trace_new(struct arena *arena, const char *path);
+
+/* Each of these returns the index of the row, which is added if it is new. */
+uint32_t trace_string(struct trace *trace, struct slice text);
+uint32_t trace_process(struct trace *trace, int64_t recording, int64_t pid);
+uint32_t trace_thread(struct trace *trace, uint32_t process, int64_t tid, uint32_t scope);
+uint32_t trace_device(struct trace *trace, int64_t node, int64_t id);
+uint32_t trace_stream(struct trace *trace, struct stream stream);
+uint32_t trace_transfer(struct trace *trace, struct transfer transfer);
+uint32_t trace_links(struct trace *trace, int64_t graph, int64_t node, uint32_t collective);
+
+/* A row whose time cannot be right is counted in the notes; an operation is then kept, as
+ * untimed, and a host row is left out. */
+void trace_add_op(struct trace *trace, struct gpu_op op);
+void trace_add_call(struct trace *trace, struct call call);
+void trace_add_span(struct trace *trace, struct span_set *set, struct span span);
+void trace_add_memory_event(struct trace *trace, struct memory_event event);
+bool trace_time_is_sound(struct interval time);
+
+/* Adds an NVTX or ROCTx range. PyTorch's ", seq = N" and ", op_id = N" are split off the label,
+ * and a range that they or its name show to be an operator is added as one too. */
+void trace_add_marker(struct trace *trace, struct span range, struct slice label);
+
+bool trace_finish(struct trace *trace, const struct knowledge *knowledge,
+                  const struct control *control, struct error *err);
+
+static inline const char *trace_text(const struct trace *trace, uint32_t string)
+{
+    return trace->strings.items[string].at;
+}
+
+static inline const struct stream *op_stream(const struct trace *trace, const struct gpu_op *op)
+{
+    return &trace->streams.items[op->stream];
+}
+
+static inline const struct transfer *op_transfer(const struct trace *trace, const struct gpu_op *op)
+{
+    return &trace->transfers.items[op->detail];
+}
+
+static inline uint32_t thread_process(const struct trace *trace, uint32_t thread)
+{
+    return trace->threads.items[thread].process;
+}
+
+static inline enum call_kind call_kind(const struct trace *trace, const struct call *call)
+{
+    return trace->call_kinds[call->name];
+}
+
+/* The earliest operation that a call started, or NULL. */
+static inline const struct gpu_op *call_first_op(const struct trace *trace, uint32_t call)
+{
+    const struct groups *ops = &trace->ops_by_call;
+
+    return groups_size(ops, call) ? &trace->ops.items[ops->members[ops->first[call]]] : NULL;
+}
+
+static inline struct timeline thread_calls(const struct trace *trace, uint32_t thread)
+{
+    return groups_timeline(&trace->calls_by_thread, thread, trace->calls.items,
+                           sizeof(struct call));
+}
+
+/* The innermost span of `thread` that holds all of `time`, or NONE. `*hint` speeds up a sweep
+ * along one thread; start it at 0. */
+uint32_t span_around(const struct span_set *set, uint32_t thread, struct interval time,
+                     uint32_t *hint);
+
+/* 0 if the grid or the block was not recorded. */
+int64_t launch_blocks(const struct launch *launch);
+int64_t launch_threads(const struct launch *launch);
+
+const char *direction_name(enum direction direction);
+
+#endif
