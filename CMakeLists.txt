@@ -1,0 +1,91 @@
+cmake_minimum_required(VERSION 3.18)
+project(gpuscope VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Tells where a GPU program's time went, why, and what to change")
+
+option(GPUSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GPUSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(GPUSCOPE_TESTS "Build the unit tests, which need cmocka" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET sqlite3>=3.31 zlib jansson yaml-0.1)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 GPUSCOPE_VERSION_TEXT="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+# No fused multiply-add, so that every processor rounds a report's figures alike. Sums over a
+# damaged file may wrap, which must not be undefined.
+add_compile_options(-ffp-contract=off -fwrapv -fstack-protector-strong)
+if(GPUSCOPE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(GPUSCOPE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g -O1)
+  add_compile_definitions(ARENA_SEPARATE_BLOCKS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} knowledge/*.yaml schemas/*.json)
+string(REPLACE ";" "," embedded_list "${embedded}")
+add_custom_command(
+  OUTPUT embedded.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${embedded_list} -DOUTPUT=embedded.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded} cmake/embed.cmake)
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${program_sources})
+
+add_library(core OBJECT ${library_sources} embedded.c)
+target_include_directories(core PUBLIC src include)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+
+add_library(library SHARED)
+target_link_libraries(library PRIVATE core)
+set_target_properties(library PROPERTIES OUTPUT_NAME gpuscope VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+add_executable(gpuscope ${program_sources})
+target_link_libraries(gpuscope PRIVATE core)
+
+if(GPUSCOPE_TESTS)
+  pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+  enable_testing()
+  file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)
+  foreach(source IN LISTS unit_tests)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source} tests/unit/support.c)
+    target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+endif()
+
+configure_file(cmake/gpuscope.pc.in gpuscope.pc @ONLY)
+install(TARGETS gpuscope library)
+install(FILES include/gpuscope.h TYPE INCLUDE)
+install(FILES ${PROJECT_BINARY_DIR}/gpuscope.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuscope)
+install(FILES README.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install(DIRECTORY docs TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The gpuscope project")
+set(CPACK_PACKAGE_DESCRIPTION "Reads Nsight Systems, rocprofv3 and PyTorch profiles without a GPU or a\nvendor tool. Includes the program, libgpuscope and its header.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_STRIP_FILES ON)
+include(CPack)

@@ -1,0 +1,169 @@
+#include "advice/recommendation.h"
+
+#include <math.h>
+
+#include "advice/rules.h"
+
+#define LEAST_STEADY_PCT 5
+#define LEAST_WHOLE_PCT 10
+
+static const struct dialect dialects[] = {
+    [VENDOR_UNKNOWN] = {"", "graphs", "the runtime's pinned allocator", "multiprocessors",
+                        "shared memory", "the collectives library", "ranges",
+                        "the vendor's BLAS library"},
+    [VENDOR_NVIDIA] = {"cuda", "CUDA graphs", "`cudaMallocHost`", "SMs", "shared memory", "NCCL",
+                       "NVTX ranges", "cuBLAS"},
+    [VENDOR_AMD] = {"hip", "HIP graphs", "`hipHostMalloc`", "compute units", "LDS", "RCCL",
+                    "ROCTx ranges", "hipBLASLt or rocBLAS"},
+};
+
+/* Something of a run always remains, so no ceiling is put above 100 times. */
+static double ceiling(int64_t saved_ns, int64_t total_ns)
+{
+    return total_ns > 0 ? MIN((double)total_ns / (double)MAX(total_ns - saved_ns, 1), 100) : 1;
+}
+
+struct recommendation *inform(struct advisor *advisor, const char *category, const char *stem)
+{
+    struct recommendation *added = VEC_PUSH(advisor->arena, &advisor->list);
+
+    *added =
+        (struct recommendation){.priority = "INFO",
+                                .category = category,
+                                .stem = stem,
+                                .saved_ns = UNKNOWN,
+                                .max_speedup = NAN,
+                                .steady_speedup = NAN,
+                                .impact = "No gain in speed; it makes the measurement sounder."};
+    return added;
+}
+
+static const char *phrase_impact(struct arena *arena, const struct recommendation *recommendation)
+{
+    const char *whole = units_speedup(arena, recommendation->max_speedup);
+
+    if (fabs(recommendation->steady_speedup / recommendation->max_speedup - 1) < 0.05)
+        return text_format(arena, "up to %s", whole);
+    return text_format(arena, "up to %s on this run, %s in the steady state", whole,
+                       units_speedup(arena, recommendation->steady_speedup));
+}
+
+struct recommendation *recommend(struct advisor *advisor, const char *category, const char *stem,
+                                 struct saving saving)
+{
+    int64_t run_ns = advisor->whole->total_ns + advisor->time->window.lead_in_ns;
+    double steady_pct = percent(saving.steady_ns, advisor->steady->total_ns);
+
+    saving.whole_ns = MAX(saving.whole_ns, saving.steady_ns);
+    if (steady_pct < LEAST_STEADY_PCT && percent(saving.whole_ns, run_ns) < LEAST_WHOLE_PCT)
+        return NULL;
+    struct recommendation *added = inform(advisor, category, stem);
+    added->saved_ns = saving.whole_ns;
+    added->max_speedup = ceiling(saving.whole_ns, run_ns);
+    added->steady_speedup = ceiling(saving.steady_ns, advisor->steady->total_ns);
+    added->priority = advisor->verdict->is_too_little ? "LOW"
+                      : steady_pct >= 20              ? "HIGH"
+                      : steady_pct >= 10              ? "MEDIUM"
+                                                      : "LOW";
+    added->impact = phrase_impact(advisor->arena, added);
+    return added;
+}
+
+const char *phrase_saving(const struct advisor *advisor, struct saving saving)
+{
+    double steady_pct = percent(saving.steady_ns, advisor->steady->total_ns);
+    double whole_pct = percent(saving.whole_ns, advisor->whole->total_ns);
+    bool is_whole =
+        whole_pct > 2 * steady_pct || advisor->steady->total_ns == advisor->whole->total_ns;
+
+    return text_format(advisor->arena, "%s (%s of the %s)",
+                       units_time(advisor->arena, is_whole ? saving.whole_ns : saving.steady_ns),
+                       units_percent(advisor->arena, is_whole ? whole_pct : steady_pct),
+                       is_whole ? "span" : "steady state");
+}
+
+void add_action(struct advisor *advisor, struct recommendation *recommendation, const char *format,
+                ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    const char *action = text_vformat(advisor->arena, format, args);
+    va_end(args);
+    *VEC_PUSH(advisor->arena, &recommendation->actions) = action;
+}
+
+void add_command(struct advisor *advisor, struct recommendation *recommendation,
+                 struct command command)
+{
+    struct buffer line = {.arena = advisor->arena};
+
+    buffer_put(&line, command.tool);
+    for (const struct argument *argument = command.arguments;
+         argument < command.arguments + MOST_ARGUMENTS && argument->name; argument++) {
+        buffer_format(&line, " %s", argument->name);
+        if (argument->value)
+            buffer_format(&line, " %s",
+                          argument->is_list ? argument->value
+                                            : text_shell_word(advisor->arena, argument->value));
+    }
+    buffer_put(&line, advisor->analysis->trace->vendor == VENDOR_AMD ? " -- " : " ");
+    buffer_put(&line, advisor->is_pytorch ? "python app.py" : "./app");
+    command.line = buffer_text(&line);
+    *VEC_PUSH(advisor->arena, &recommendation->commands) = command;
+}
+
+/* By gain, and otherwise in the order of the rules. */
+static void rank(struct recommendations *list)
+{
+    for (uint32_t i = 1; i < list->count; i++) {
+        struct recommendation moving = list->items[i];
+        uint32_t at = i;
+
+        for (; at > 0 && list->items[at - 1].saved_ns < moving.saved_ns; at--)
+            list->items[at] = list->items[at - 1];
+        list->items[at] = moving;
+    }
+}
+
+static void number(struct arena *arena, struct recommendations *list)
+{
+    for (uint32_t i = 0; i < list->count; i++) {
+        unsigned repeats = 1;
+
+        for (uint32_t j = 0; j < i; j++)
+            repeats += strcmp(list->items[j].stem, list->items[i].stem) == 0;
+        list->items[i].id = text_format(arena, "ROCPD-%s-%03u", list->items[i].stem, repeats);
+    }
+}
+
+struct recommendations recommendations_make(struct arena *arena, const struct analysis *analysis,
+                                            const struct quality *quality,
+                                            const struct verdict *verdict)
+{
+    const struct trace *trace = analysis->trace;
+    struct advisor advisor = {
+        .arena = arena,
+        .analysis = analysis,
+        .quality = quality,
+        .verdict = verdict,
+        .time = verdict->device,
+        .dialect = dialects[trace->vendor],
+        .is_pytorch = trace->from_pytorch || trace->operators.count > 0 ||
+                      (analysis->kernels.traits & KERNEL_PYTORCH),
+    };
+
+    if (advisor.time && quality->worst != SEVERITY_PARTIAL) {
+        advisor.whole = &advisor.time->whole;
+        advisor.steady = &advisor.time->steady;
+        if (quality_trusts_idle(quality)) {
+            advise_on_idle_time(&advisor);
+            advise_on_copies(&advisor);
+        }
+        advise_on_kernels(&advisor);
+    }
+    advise_on_capture(&advisor);
+    rank(&advisor.list);
+    number(arena, &advisor.list);
+    return advisor.list;
+}

@@ -1,0 +1,76 @@
+/* What the rules that make recommendations are given. */
+#ifndef ADVICE_RULES_H
+#define ADVICE_RULES_H
+
+#include "advice/phrases.h"
+#include "advice/recommendation.h"
+#include "base/units.h"
+
+/* The vendor's own words. */
+struct dialect {
+    const char *api;    /* "cuda" */
+    const char *graphs; /* "CUDA graphs" */
+    const char *host_alloc, *units, *shared, *collectives, *markers, *blas;
+};
+
+struct advisor {
+    struct arena *arena;
+    const struct analysis *analysis;
+    const struct quality *quality;
+    const struct verdict *verdict;
+    const struct device_time *time; /* the device that the verdict is about */
+    const struct account *whole, *steady;
+    struct dialect dialect;
+    bool is_pytorch;
+    struct recommendations list;
+};
+
+/* The time that a change could remove at most. */
+struct saving {
+    int64_t whole_ns, steady_ns;
+};
+
+static inline struct saving saving_of_cause(const struct advisor *advisor, enum cause cause)
+{
+    return (struct saving){advisor->whole->ns[cause], advisor->steady->ns[cause]};
+}
+
+static inline struct saving saving_of_detail(const struct advisor *advisor, enum detail detail)
+{
+    return (struct saving){advisor->whole->detail_ns[detail], advisor->steady->detail_ns[detail]};
+}
+
+static inline struct saving saving_plus(struct saving a, struct saving b)
+{
+    return (struct saving){a.whole_ns + b.whole_ns, a.steady_ns + b.steady_ns};
+}
+
+static inline struct saving saving_less(struct saving a, struct saving b)
+{
+    return (struct saving){a.whole_ns - b.whole_ns, a.steady_ns - b.steady_ns};
+}
+
+/* Adds a recommendation for the rule to word, or returns NULL if the saving is too small to be
+ * worth one. The pointer is good until the next is added. */
+struct recommendation *recommend(struct advisor *advisor, const char *category, const char *stem,
+                                 struct saving saving);
+
+/* The same for advice that has no measurable gain, which is always added. */
+struct recommendation *inform(struct advisor *advisor, const char *category, const char *stem);
+
+void add_action(struct advisor *advisor, struct recommendation *recommendation, const char *format,
+                ...) PRINTF_LIKE(3, 4);
+
+/* Completes the command's line with a stand-in for the user's program. */
+void add_command(struct advisor *advisor, struct recommendation *recommendation,
+                 struct command command);
+
+/* "12.3 ms (45.6% of the steady state)", or of the span if that share is the larger by far. */
+const char *phrase_saving(const struct advisor *advisor, struct saving saving);
+
+void advise_on_idle_time(struct advisor *advisor);
+void advise_on_copies(struct advisor *advisor);
+void advise_on_kernels(struct advisor *advisor);
+void advise_on_capture(struct advisor *advisor);
+
+#endif

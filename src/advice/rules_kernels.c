@@ -1,0 +1,297 @@
+/* Advice for time in which the GPU computed. */
+#include "advice/rules.h"
+
+#include "knowledge/symbol.h"
+
+#define DOMINANT_PCT 20
+#define FUSIBLE_PCT 20
+/* A kernel that is shorter than this ends before more blocks could help it. */
+#define WORTH_SPREADING_NS (20 * MICROSECOND)
+
+static int64_t compute_total_ns(const struct kernel_table *kernels)
+{
+    return kernels->total_ns - kernels_category_ns(kernels, "NCCL") + kernels->graph_ns;
+}
+
+/* Kernels overlap, and the table covers every device, so a sum is scaled to this one's time. */
+static struct saving saving_of_kernels(const struct advisor *advisor, int64_t sum_ns)
+{
+    double share = percent(sum_ns, compute_total_ns(&advisor->analysis->kernels)) / 100;
+    struct saving compute = saving_of_cause(advisor, CAUSE_KERNELS);
+
+    return (struct saving){scaled(compute.whole_ns, share), scaled(compute.steady_ns, share)};
+}
+
+/* While the GPU waits for the host, a faster kernel only makes it wait longer. */
+static bool kernels_set_the_pace(const struct advisor *advisor)
+{
+    const struct account *steady = advisor->steady;
+    int64_t starved_ns =
+        steady->ns[CAUSE_HOST] - steady->detail_ns[DETAIL_LONG_HOST] + steady->ns[CAUSE_LAUNCH];
+
+    return advisor->verdict->cause == CAUSE_KERNELS || starved_ns * 2 < steady->ns[CAUSE_KERNELS] ||
+           !quality_trusts_idle(advisor->quality);
+}
+
+/* The function's name; and for a wrapper that many kernels share, the argument that tells it. */
+static const char *name_pattern(struct arena *arena, const char *name, bool *is_wrapped)
+{
+    struct slice base = symbol_base(name), telling = symbol_telling_argument(name);
+    const char *pattern = pattern_escape(arena, text_copy(arena, base));
+
+    *is_wrapped = telling.size > 0;
+    return *is_wrapped ? text_format(arena, "%s<.*%s", pattern, text_copy(arena, telling))
+                       : pattern;
+}
+
+static void add_inspection(struct advisor *advisor, struct recommendation *r,
+                           const struct kernel *kernel)
+{
+    struct arena *arena = advisor->arena;
+    bool is_wrapped;
+    const char *pattern = name_pattern(arena, kernel->name, &is_wrapped);
+    const char *basis = text_starts(kernel->name, "_Z") ? "mangled"
+                        : is_wrapped                    ? "demangled"
+                                                        : "function";
+
+    if (advisor->analysis->trace->vendor == VENDOR_NVIDIA) {
+        add_command(
+            advisor, r,
+            (struct command){
+                .tool = "ncu",
+                .description = "Measure what limits this kernel",
+                .arguments = {{"--set", "full", false},
+                              {"--kernel-name-base", basis, false},
+                              {"--kernel-name",
+                               text_format(arena, is_wrapped ? "regex:%s" : "regex:^%s$", pattern),
+                               false},
+                              {"--launch-skip", kernel->calls > 3 ? "1" : "0", false},
+                              {"--launch-count", "3", false},
+                              {"-o", "kernel", false}}});
+    } else if (advisor->analysis->trace->vendor == VENDOR_AMD) {
+        static const char *const passes[][3] = {
+            {"Count this kernel's waves and vector instructions",
+             "SQ_WAVES SQ_INSTS_VALU GRBM_GUI_ACTIVE GRBM_COUNT", "waves"},
+            {"Measure the bytes that it reads, in a pass of their own", "FETCH_SIZE", "reads"},
+        };
+
+        for (size_t i = 0; i < COUNT_OF(passes); i++)
+            add_command(advisor, r,
+                        (struct command){.tool = "rocprofv3",
+                                         .description = passes[i][0],
+                                         .arguments = {{"--pmc", passes[i][1], true},
+                                                       {"--kernel-include-regex", pattern, false},
+                                                       {"-d", "counters", false},
+                                                       {"-o", passes[i][2], false}}});
+    }
+}
+
+/* Libraries name the precision and the units that a kernel uses. */
+static bool uses_plain_fp32(const struct kernel *kernel)
+{
+    static const char *const plain[] = {"sgemm", "scudnn", "f32f32_f32f32", "_S_B_",
+                                        "_SB_",  "_fp32_", "simt_s",        NULL};
+    static const char *const faster[] = {"tf32", "tensorop", "fp16", "bf16", "half", "_MX_", NULL};
+    bool is_math = strcmp(kernel->category, "GEMM") == 0 || strcmp(kernel->category, "CONV") == 0;
+
+    return is_math && (kernel->traits & KERNEL_LIBRARY) && text_has_any(kernel->name, plain) &&
+           !text_has_any(kernel->name, faster);
+}
+
+static void add_kernel_actions(struct advisor *advisor, struct recommendation *r,
+                               const struct kernel *kernel)
+{
+    static const char *const limits[] = {
+        [LIMIT_REGISTERS] = "its registers", [LIMIT_BLOCK] = "its block size"};
+    const struct configuration *main = kernel->configurations;
+
+    if (kernel->traits & KERNEL_LIBRARY) {
+        add_action(advisor, r,
+                   "It is a library's or a compiler's kernel, so change what it is given: the data "
+                   "type, the shapes, or how often it is called.");
+        return;
+    }
+    add_action(advisor, r,
+               "A trace cannot tell whether memory, arithmetic or latency limits it; hardware "
+               "counters can.");
+    if (main->has_occupancy && main->occupancy.percent < 50)
+        add_action(advisor, r, "Its theoretical occupancy is %s, limited by %s.",
+                   units_percent(advisor->arena, main->occupancy.percent),
+                   main->occupancy.limit == LIMIT_SHARED ? advisor->dialect.shared
+                                                         : limits[main->occupancy.limit]);
+    if (main->resources->scratch_bytes > 0)
+        add_action(advisor, r,
+                   "Each thread keeps %s in local memory, which may be spilled registers.",
+                   units_bytes(advisor->arena, main->resources->scratch_bytes));
+    if (strcmp(kernel->category, "GEMM") == 0)
+        add_action(advisor, r, "If it is a plain matrix product, compare it with %s.",
+                   advisor->dialect.blas);
+}
+
+static void advise_on_top_kernel(struct advisor *advisor)
+{
+    struct arena *arena = advisor->arena;
+    const struct kernel_table *kernels = &advisor->analysis->kernels;
+    const struct kernel *top = kernels->all.items, *end = top + kernels->all.count;
+
+    while (top < end && (top->traits & KERNEL_COMMUNICATION))
+        top++;
+    if (top == end || top->time.count == 0)
+        return;
+    double share_pct = percent(top->time.total, compute_total_ns(kernels));
+    bool dominates = share_pct >= DOMINANT_PCT;
+    struct recommendation *r = dominates || advisor->verdict->cause == CAUSE_KERNELS
+                                   ? recommend(advisor, "Kernel Hotspot", "HOTSPOT",
+                                               saving_of_kernels(advisor, top->time.total))
+                                   : NULL;
+    if (!r)
+        return;
+    r->issue = text_format(
+        arena, dominates ? "One kernel dominates: %s." : "No kernel dominates; the largest is %s.",
+        phrase_kernel(arena, top->name));
+    r->suggestion = text_format(arena, "Look inside %s", phrase_kernel(arena, top->name));
+    r->evidence = text_format(
+        arena, "It takes %s in %s, %s of all compute. The ceiling is for removing it whole.",
+        units_time(arena, top->time.total), units_counted(arena, top->calls, "launch"),
+        units_percent(arena, share_pct));
+    add_kernel_actions(advisor, r, top);
+    add_inspection(advisor, r, top);
+}
+
+static bool has_fast_low_precision(const struct advisor *advisor)
+{
+    const struct trace *trace = advisor->analysis->trace;
+    const char *name =
+        trace_text(trace, trace->devices.items[advisor->time->device].info.architecture);
+
+    return text_starts(name, "gfx9") ||
+           (text_starts(name, "sm_") && slice_integer(slice_of(name + strlen("sm_"))) >= 70);
+}
+
+static void advise_on_precision(struct advisor *advisor)
+{
+    const struct kernel_table *kernels = &advisor->analysis->kernels;
+    int64_t sum_ns = 0;
+
+    for (uint32_t i = 0; i < kernels->all.count; i++)
+        sum_ns += uses_plain_fp32(&kernels->all.items[i]) ? kernels->all.items[i].time.total : 0;
+    double share_pct = percent(sum_ns, compute_total_ns(kernels));
+    struct recommendation *r =
+        share_pct >= DOMINANT_PCT && has_fast_low_precision(advisor)
+            ? recommend(advisor, "Precision", "PRECISION", saving_of_kernels(advisor, sum_ns))
+            : NULL;
+    if (!r)
+        return;
+    r->issue = "Matrix products and convolutions run in plain FP32.";
+    r->suggestion = "Run the matrix products and convolutions in 16 bits, if accuracy allows";
+    r->evidence =
+        text_format(advisor->arena,
+                    "Library kernels whose names show FP32 take %s, %s of all compute. The ceiling "
+                    "is for removing them whole.",
+                    units_time(advisor->arena, sum_ns), units_percent(advisor->arena, share_pct));
+    add_action(advisor, r,
+               advisor->is_pytorch
+                   ? "Wrap the forward pass in `torch.autocast(\"cuda\")`, and check the results."
+                   : "Pass 16-bit inputs and accumulate in FP32, and check the results.");
+}
+
+static void advise_on_fusion(struct advisor *advisor)
+{
+    const struct kernel_table *kernels = &advisor->analysis->kernels;
+    int64_t sum_ns = 0, calls = 0;
+
+    for (uint32_t i = 0; i < kernels->all.count; i++) {
+        const struct kernel *kernel = &kernels->all.items[i];
+
+        if (strcmp(kernel->category, "Elementwise") == 0 && !(kernel->traits & KERNEL_COMPILED)) {
+            sum_ns += kernel->time.total;
+            calls += kernel->calls;
+        }
+    }
+    double share_pct = percent(sum_ns, compute_total_ns(kernels));
+    struct recommendation *r = advisor->is_pytorch && share_pct >= FUSIBLE_PCT && calls >= 20
+                                   ? recommend(advisor, "Launch Efficiency", "LAUNCH-EFFICIENCY",
+                                               saving_of_kernels(advisor, sum_ns))
+                                   : NULL;
+    if (!r)
+        return;
+    bool is_compiled = kernels->traits & KERNEL_COMPILED;
+    r->issue = "Unfused elementwise kernels each make their own pass over memory.";
+    r->suggestion = is_compiled ? "Fuse the elementwise work that lies outside the compiled regions"
+                                : "Fuse the elementwise kernels with `torch.compile`";
+    r->evidence = text_format(
+        advisor->arena, "%s take %s, %s of all compute. The ceiling is for removing them whole.",
+        units_counted(advisor->arena, calls, "elementwise launch"),
+        units_time(advisor->arena, sum_ns), units_percent(advisor->arena, share_pct));
+    add_action(advisor, r,
+               is_compiled ? "`TORCH_LOGS=graph_breaks` shows where compilation stops."
+                           : "Compile the model, or the blocks that the operator table points to.");
+}
+
+/* The time that a launch would save on all units, if its blocks leave half of them empty. */
+static int64_t spreading_saves_ns(const struct trace *trace, const struct configuration *row)
+{
+    int64_t units = trace->devices.items[row->device].info.units,
+            blocks = launch_blocks(row->resources);
+
+    if (blocks == 0 || blocks > units / 2 || row->total_ns / row->calls < WORTH_SPREADING_NS)
+        return 0;
+    return scaled(row->total_ns, 1 - (double)blocks / (double)units);
+}
+
+static void advise_on_small_grids(struct advisor *advisor)
+{
+    struct arena *arena = advisor->arena;
+    const struct trace *trace = advisor->analysis->trace;
+    const struct kernel_table *kernels = &advisor->analysis->kernels;
+    const struct configuration *worst = NULL;
+    int64_t sum_ns = 0;
+
+    /* Small kernels that run side by side already fill the GPU together. */
+    if (compute_total_ns(kernels) > scaled(advisor->analysis->devices.sum.ns[CAUSE_KERNELS], 1.5))
+        return;
+    for (uint32_t i = 0; i < kernels->all.count; i++) {
+        const struct kernel *kernel = &kernels->all.items[i];
+
+        for (uint32_t j = 0;
+             j < kernel->configuration_count && !(kernel->traits & KERNEL_COMMUNICATION); j++) {
+            int64_t saved_ns = spreading_saves_ns(trace, &kernel->configurations[j]);
+
+            sum_ns += saved_ns;
+            if (saved_ns > (worst ? spreading_saves_ns(trace, worst) : 0))
+                worst = &kernel->configurations[j];
+        }
+    }
+    struct recommendation *r =
+        worst ? recommend(advisor, "Low Occupancy", "OCCUPANCY", saving_of_kernels(advisor, sum_ns))
+              : NULL;
+    if (!r)
+        return;
+    r->issue = "Kernels launch too few blocks to fill the GPU.";
+    r->suggestion = text_format(arena, "Launch more blocks, starting with %s",
+                                phrase_kernel(arena, trace_text(trace, worst->name)));
+    r->evidence = text_format(arena,
+                              "It runs %s on %s %s, for %s in all. Spread over all of them, such "
+                              "kernels would save at most %s.",
+                              units_counted(arena, launch_blocks(worst->resources), "block"),
+                              units_count(arena, trace->devices.items[worst->device].info.units),
+                              advisor->dialect.units, units_time(arena, worst->total_ns),
+                              units_time(arena, sum_ns));
+    add_action(advisor, r,
+               advisor->analysis->view.traits[worst->name] & KERNEL_LIBRARY
+                   ? "A library picks the grid from the problem's size: batch several small "
+                     "problems into one call."
+                   : "Split the work into more and smaller blocks, or batch several problems into "
+                     "one launch.");
+    add_action(advisor, r, "Run independent small kernels side by side, on different streams.");
+}
+
+void advise_on_kernels(struct advisor *advisor)
+{
+    if (advisor->analysis->kernels.all.count == 0 || !kernels_set_the_pace(advisor))
+        return;
+    advise_on_precision(advisor);
+    advise_on_fusion(advisor);
+    advise_on_top_kernel(advisor);
+    advise_on_small_grids(advisor);
+}

@@ -1,0 +1,233 @@
+#include "advice/verdict.h"
+
+#include <math.h>
+
+#include "advice/phrases.h"
+#include "base/units.h"
+
+#define FEW_OPERATIONS 10
+
+static const struct {
+    const char *headline, *bottleneck, *finding;
+} wording[CAUSES] = {
+    [CAUSE_KERNELS] = {"Bound by its kernels", "data_insufficient", "Kernels run"},
+    [CAUSE_COPIES] = {"Bound by copies", "memory_transfer", "The GPU only copies memory"},
+    [CAUSE_COMMUNICATION] = {"Bound by communication", "latency",
+                             "The GPU only runs communication kernels"},
+    [CAUSE_DATA_LOADING] = {"Starved by the data loader", "latency",
+                            "The GPU waits for the data loader"},
+    [CAUSE_HOST] = {"Bound by the host", "latency", "The GPU waits for host work between launches"},
+    [CAUSE_LAUNCH] = {"Bound by launches", "api_overhead", "The GPU waits on launch calls"},
+    [CAUSE_SYNCHRONIZATION] =
+        {"Held up by synchronization", "api_overhead",
+         "The host waits for the GPU and only then prepares more work, which leaves the GPU idle"},
+    [CAUSE_ALLOCATION] = {"Held up by allocation", "api_overhead",
+                          "The GPU waits while memory is allocated and freed"},
+    [CAUSE_DEPENDENCY] = {"Held up by dependencies", "latency", "Work is queued but cannot start"},
+    [CAUSE_STARTUP] = {"Mostly start-up", "latency", "The GPU waits for one-time set-up"},
+    [CAUSE_UNKNOWN] = {"Cause unknown", "data_insufficient",
+                       "The GPU is idle for no recorded reason"},
+};
+
+static const char *why_no_work(const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    const int64_t *counts = analysis->calls.kind_count;
+
+    if (trace->ops.count > 0 && analysis->coverage.untimed > 0)
+        return "Every GPU operation lost its time stamps, so there is no timeline to judge.";
+    if (trace->ops.count > 0)
+        return "No GPU work was launched in the part of the trace that was selected.";
+    if (trace->notes[NOTE_TRUNCATED])
+        return "The file is cut off before any GPU work; profilers write that after the host's "
+               "events.";
+    if (trace->notes[NOTE_COUNTER_MODE])
+        return "No GPU work is recorded: the profiler ran in counter mode, which records metrics "
+               "in place of kernels.";
+    if (counts[CALL_LAUNCH] + counts[CALL_GRAPH_LAUNCH] > 0)
+        return trace->notes[NOTE_UNSUPPORTED_DRIVER]
+                   ? "No GPU work is recorded, though kernels were launched: the profiler does not "
+                     "support the installed driver."
+                   : "No GPU work is recorded, though kernels were launched: the launches failed, "
+                     "or the profiler could not trace the GPU.";
+    if (trace->calls.count > 0)
+        return "No GPU work is recorded: the program made API calls, but launched no kernel during "
+               "the capture.";
+    if (trace->notes[NOTE_NO_GPU_EVENTS])
+        return "No GPU work is recorded: the profiler reports that it collected no CUDA events.";
+    return trace->from_pytorch ? "No GPU work is recorded, nor any GPU API call: the program ran "
+                                 "on the CPU, or only CPU activity was profiled."
+                               : "No GPU work is recorded, nor any GPU API call: the program used "
+                                 "no GPU, or GPU tracing was off.";
+}
+
+static const struct device_time *busiest_device(const struct device_table *devices)
+{
+    const struct device_time *best = devices->rows.items;
+
+    for (uint32_t i = 1; i < devices->rows.count; i++) {
+        const struct device_time *time = &devices->rows.items[i];
+        int64_t lead_ns = time->whole.ns[CAUSE_KERNELS] - best->whole.ns[CAUSE_KERNELS];
+
+        if (lead_ns > 0 ||
+            (lead_ns == 0 && account_busy_ns(&time->whole) > account_busy_ns(&best->whole)))
+            best = time;
+    }
+    return best;
+}
+
+/* A host that sits in a large blocking copy is waiting for bytes, not for a needless sync. */
+static void judge(const struct account *steady, struct verdict *verdict, int64_t *runner_up_ns)
+{
+    int64_t ns[CAUSES], bulk_ns = steady->detail_ns[DETAIL_BULK_COPY_CALL];
+    enum cause worst = CAUSE_UNKNOWN;
+
+    memcpy(ns, steady->ns, sizeof ns);
+    if (bulk_ns > ns[CAUSE_SYNCHRONIZATION] / 2) {
+        ns[CAUSE_COPIES] += bulk_ns;
+        ns[CAUSE_SYNCHRONIZATION] -= bulk_ns;
+    }
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        if (cause != CAUSE_KERNELS && ns[cause] > ns[worst])
+            worst = cause;
+    int64_t lost_ns = steady->total_ns - ns[CAUSE_KERNELS];
+    verdict->cause = lost_ns > 0 && lost_ns * 4 >= steady->total_ns ? worst : CAUSE_KERNELS;
+    verdict->share_pct = percent(ns[verdict->cause], steady->total_ns);
+    *runner_up_ns = 0;
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        if (cause != CAUSE_KERNELS && cause != verdict->cause)
+            *runner_up_ns = MAX(*runner_up_ns, ns[cause]);
+}
+
+static void describe_kernels(struct buffer *text, const struct analysis *analysis)
+{
+    struct arena *arena = text->arena;
+    const struct kernel_table *kernels = &analysis->kernels;
+
+    if (kernels->graph_ns > kernels->total_ns) {
+        buffer_put(text,
+                   " Most of it is in graph replays, whose kernels this capture does not show.");
+        return;
+    }
+    for (uint32_t i = 0; i < kernels->all.count; i++) {
+        const struct kernel *top = &kernels->all.items[i];
+
+        if (top->traits & KERNEL_COMMUNICATION)
+            continue;
+        buffer_format(
+            text, " The largest is %s, with %s of kernel time.", phrase_kernel(arena, top->name),
+            units_percent(arena, percent(top->time.total, kernels->total_ns + kernels->graph_ns)));
+        return;
+    }
+}
+
+static const char *cause_remark(const struct analysis *analysis, const struct verdict *verdict)
+{
+    const struct account *steady = &verdict->device->steady;
+    int64_t half_ns = steady->ns[verdict->cause] / 2;
+
+    switch (verdict->cause) {
+    case CAUSE_COMMUNICATION:
+        return " That time includes waiting for slower ranks.";
+    case CAUSE_COPIES:
+        return steady->detail_ns[DETAIL_BULK_COPY_CALL] * 100 > steady->total_ns
+                   ? " That includes the host's time in blocking copy calls."
+                   : "";
+    case CAUSE_UNKNOWN:
+        return analysis->trace->calls.count == 0
+                   ? " Record API calls too, to see what the host was doing."
+                   : "";
+    case CAUSE_DEPENDENCY:
+        return steady->detail_ns[DETAIL_BACK_TO_BACK] > half_ns
+                   ? " The kernels are so short that the step from one to the next counts."
+                   : "";
+    case CAUSE_HOST:
+    case CAUSE_LAUNCH:
+        if (steady->detail_ns[DETAIL_PAGE_FAULT] > half_ns)
+            return " Most of that is the host touching unified memory, which migrates page by "
+                   "page.";
+        return analysis->trace->notes[NOTE_SLOW_OPTIONS]
+                   ? " Recording stacks or shapes slows the host, so the real share is lower."
+                   : "";
+    default:
+        return "";
+    }
+}
+
+static const char *summarize(struct arena *arena, const struct analysis *analysis,
+                             const struct verdict *verdict)
+{
+    const struct device_time *time = verdict->device;
+    const struct account *steady = &time->steady;
+    struct buffer text = {.arena = arena};
+
+    buffer_format(&text, "%s for %s of the time", wording[verdict->cause].finding,
+                  units_percent(arena, verdict->share_pct));
+    if (verdict->cause != CAUSE_KERNELS)
+        buffer_format(&text, "; compute kernels run for %s",
+                      units_percent(arena, percent(steady->ns[CAUSE_KERNELS], steady->total_ns)));
+    buffer_put(&text, ".");
+    if (verdict->cause == CAUSE_KERNELS)
+        describe_kernels(&text, analysis);
+    buffer_put(&text, cause_remark(analysis, verdict));
+    if (verdict->is_too_little)
+        buffer_format(&text, " With only %s, this capture is too little to generalise from.",
+                      units_counted(arena, time->ops, "GPU operation"));
+    else if (steady->total_ns * 2 < time->whole.total_ns)
+        buffer_format(&text, " This judges %s of the %s span; the rest is warm-up or one-off work.",
+                      units_time(arena, steady->total_ns), units_time(arena, time->whole.total_ns));
+    return buffer_text(&text);
+}
+
+static struct verdict withheld(const struct device_time *time, const char *headline,
+                               const char *summary)
+{
+    return (struct verdict){.cause = CAUSE_UNKNOWN,
+                            .device = time,
+                            .share_pct = NAN,
+                            .is_withheld = true,
+                            .headline = headline,
+                            .summary = summary,
+                            .bottleneck = wording[CAUSE_UNKNOWN].bottleneck};
+}
+
+/* 0.5 for a tie with the next loss, rising to 0.95 as the lead grows; halved on thin evidence. */
+static double confidence_of(const struct verdict *verdict, const struct quality *quality,
+                            int64_t runner_up_ns)
+{
+    double next_pct = percent(runner_up_ns, verdict->device->steady.total_ns);
+    double lead = verdict->cause == CAUSE_KERNELS ? (verdict->share_pct - 75) / 25
+                                                  : 1 - next_pct / verdict->share_pct;
+
+    if (verdict->cause == CAUSE_UNKNOWN)
+        return 0;
+    return (0.5 + 0.45 * lead) /
+           (verdict->is_too_little || !quality_is_trustworthy(quality) ? 2 : 1);
+}
+
+struct verdict verdict_reach(struct arena *arena, const struct analysis *analysis,
+                             const struct quality *quality)
+{
+    struct verdict verdict = {0};
+    int64_t runner_up_ns;
+
+    if (analysis->devices.rows.count == 0)
+        return withheld(NULL, "No GPU work", why_no_work(analysis));
+    verdict.device = busiest_device(&analysis->devices);
+    if (verdict.device->steady.total_ns == 0)
+        return withheld(verdict.device, "No verdict",
+                        "The GPU work took no measurable time: too little to judge.");
+    judge(&verdict.device->steady, &verdict, &runner_up_ns);
+    /* Unrecorded work can only add to the kernels' share, so that verdict alone survives it. */
+    if (quality->worst == SEVERITY_PARTIAL ||
+        (quality->worst == SEVERITY_IDLE && verdict.cause != CAUSE_KERNELS))
+        return withheld(verdict.device, "No verdict",
+                        text_format(arena, "The capture does not support one. %s",
+                                    quality->issues.items[0].message));
+    verdict.is_too_little = verdict.device->ops < FEW_OPERATIONS;
+    verdict.headline = wording[verdict.cause].headline;
+    verdict.bottleneck = wording[verdict.cause].bottleneck;
+    verdict.confidence = confidence_of(&verdict, quality, runner_up_ns);
+    verdict.summary = summarize(arena, analysis, &verdict);
+    return verdict;
+}

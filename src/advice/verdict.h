@@ -1,0 +1,21 @@
+/* The one answer to "why is this slow?". */
+#ifndef ADVICE_VERDICT_H
+#define ADVICE_VERDICT_H
+
+#include "advice/quality.h"
+
+struct verdict {
+    enum cause cause;
+    const struct device_time *device; /* the one that computes most; NULL without GPU work */
+    double share_pct;                 /* of the steady state; NaN if the verdict is withheld */
+    double confidence;
+    bool is_withheld, is_too_little;
+    const char *headline; /* a few words */
+    const char *summary;
+    const char *bottleneck; /* the report contract's class */
+};
+
+struct verdict verdict_reach(struct arena *arena, const struct analysis *analysis,
+                             const struct quality *quality);
+
+#endif

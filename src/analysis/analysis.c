@@ -1,0 +1,68 @@
+#include "analysis/analysis.h"
+
+/* The questions that need only the view, slowest first. */
+enum question {
+    STEPS,
+    KERNELS,
+    CALLS,
+    DELAYS,
+    COVERAGE,
+    RANGES,
+    OPERATORS,
+    COPIES,
+    MEMORY,
+    QUESTIONS
+};
+
+static void answer(struct arena *arena, void *arg, size_t question)
+{
+    struct analysis *analysis = arg;
+    const struct view *view = &analysis->view;
+
+    switch (question) {
+    case STEPS:
+        analysis->steps = steps_analyze(arena, view);
+        break;
+    case KERNELS:
+        analysis->kernels = kernels_analyze(arena, view);
+        break;
+    case CALLS:
+        analysis->calls = calls_analyze(arena, view);
+        break;
+    case DELAYS:
+        analysis->delays = delays_analyze(arena, view);
+        break;
+    case COVERAGE:
+        analysis->coverage = coverage_analyze(arena, view);
+        break;
+    case RANGES:
+        analysis->ranges = ranges_analyze(arena, view);
+        break;
+    case OPERATORS:
+        analysis->operators = operators_analyze(arena, view);
+        break;
+    case COPIES:
+        analysis->copies = copies_analyze(arena, view);
+        break;
+    default:
+        analysis->memory = memory_analyze(arena, view);
+        break;
+    }
+}
+
+const struct analysis *analysis_run(struct arena *arena, const struct trace *trace,
+                                    const struct knowledge *knowledge,
+                                    const struct view_options *options,
+                                    const struct control *control, struct error *err)
+{
+    struct analysis *analysis = NEW(arena, struct analysis);
+    struct view *view = &analysis->view;
+
+    analysis->trace = trace;
+    *view = (struct view){.trace = trace, .knowledge = knowledge, .options = options};
+    control_progress(control, "analysing", -1);
+    bool ok = view_build(arena, view, err) && steps_check_marker(arena, view, err) &&
+              parallel_for(arena, control, QUESTIONS, answer, analysis, err) &&
+              devices_analyze(arena, view, &analysis->steps, control, &analysis->devices, err);
+    return ok ? analysis : NULL;
+}

@@ -1,0 +1,35 @@
+/* Every question that is asked of a view, answered. */
+#ifndef ANALYSIS_ANALYSIS_H
+#define ANALYSIS_ANALYSIS_H
+
+#include "analysis/calls.h"
+#include "analysis/copies.h"
+#include "analysis/coverage.h"
+#include "analysis/devices.h"
+#include "analysis/kernels.h"
+#include "analysis/memory.h"
+#include "analysis/operators.h"
+#include "analysis/ranges.h"
+
+struct analysis {
+    const struct trace *trace;
+    struct view view;
+    struct kernel_table kernels;
+    struct copy_table copies;
+    struct call_table calls;
+    struct launch_delays delays;
+    struct step_table steps;
+    struct range_table ranges;
+    struct operator_table operators;
+    struct memory_peaks memory;
+    struct coverage coverage;
+    struct device_table devices;
+};
+
+/* NULL on failure. `trace`, `knowledge` and `options` must outlive the result. */
+const struct analysis *analysis_run(struct arena *arena, const struct trace *trace,
+                                    const struct knowledge *knowledge,
+                                    const struct view_options *options,
+                                    const struct control *control, struct error *err);
+
+#endif

@@ -1,0 +1,240 @@
+#include "analysis/devices.h"
+
+#include "analysis/copies.h"
+#include "analysis/idle.h"
+
+const char *cause_name(enum cause cause)
+{
+    static const char *const names[CAUSES] = {
+        [CAUSE_DATA_LOADING] = "data_loading",
+        [CAUSE_HOST] = "host",
+        [CAUSE_LAUNCH] = "launch",
+        [CAUSE_SYNCHRONIZATION] = "synchronization",
+        [CAUSE_ALLOCATION] = "allocation",
+        [CAUSE_DEPENDENCY] = "dependency",
+        [CAUSE_STARTUP] = "startup",
+        [CAUSE_UNKNOWN] = "unknown",
+        [CAUSE_KERNELS] = "kernels",
+        [CAUSE_COPIES] = "copies",
+        [CAUSE_COMMUNICATION] = "communication",
+    };
+
+    return names[cause];
+}
+
+/* The unions that are measured. Every exposed time is the difference of two. */
+enum {
+    UNION_COMPUTE,
+    UNION_KERNELS,
+    UNION_ALL,
+    UNION_COMMUNICATION,
+    UNION_COPIES,
+    UNION_KERNELS_AND_CLASS,
+    UNIONS = UNION_KERNELS_AND_CLASS + COPY_CLASSES,
+};
+
+#define BIT(n) (1U << (n))
+#define ANY_KERNEL                                                                                 \
+    (BIT(UNION_KERNELS) | BIT(UNION_ALL) | (BIT(UNIONS) - BIT(UNION_KERNELS_AND_CLASS)))
+
+struct unions {
+    struct interval window;
+    int64_t reach_ns[UNIONS], length_ns[UNIONS];
+};
+
+static unsigned copy_classes(const struct trace *trace, const struct gpu_op *op)
+{
+    const struct transfer *transfer = op_transfer(trace, op);
+
+    if (op->flags & OP_MIGRATION)
+        return BIT(COPY_MIGRATION);
+    if (!transfer_crosses_host(transfer))
+        return BIT(COPY_ON_DEVICE);
+    if (transfer_is_tiny(transfer))
+        return BIT(COPY_TINY);
+    return BIT(COPY_HOST) |
+           (transfer->host_memory == HOST_MEMORY_PAGEABLE ? BIT(COPY_PAGEABLE) : 0);
+}
+
+static unsigned unions_of(const struct view *view, const struct gpu_op *op)
+{
+    if (op_runs_code(op))
+        return ANY_KERNEL |
+               BIT(view_is_communication(view, op) ? UNION_COMMUNICATION : UNION_COMPUTE);
+    return BIT(UNION_ALL) | BIT(UNION_COPIES) |
+           copy_classes(view->trace, op) << UNION_KERNELS_AND_CLASS;
+}
+
+static void extend_unions(struct unions *unions, unsigned which, struct interval time)
+{
+    time = interval_clip(time, unions->window);
+    if (interval_length(time) == 0)
+        return;
+    for (; which; which &= which - 1) {
+        int i = __builtin_ctz(which);
+        int64_t reach_ns = MAX(unions->reach_ns[i], time.end_ns);
+
+        unions->length_ns[i] += reach_ns - MAX(unions->reach_ns[i], time.start_ns);
+        unions->reach_ns[i] = reach_ns;
+    }
+}
+
+static struct unions start_unions(struct interval window)
+{
+    struct unions unions = {.window = window};
+
+    for (int i = 0; i < UNIONS; i++)
+        unions.reach_ns[i] = window.start_ns;
+    return unions;
+}
+
+static void book_unions(struct account *account, const struct unions *unions)
+{
+    const int64_t *length_ns = unions->length_ns;
+
+    account->ns[CAUSE_KERNELS] = length_ns[UNION_COMPUTE];
+    account->ns[CAUSE_COMMUNICATION] = length_ns[UNION_KERNELS] - length_ns[UNION_COMPUTE];
+    account->ns[CAUSE_COPIES] = length_ns[UNION_ALL] - length_ns[UNION_KERNELS];
+    account->communication_ns = length_ns[UNION_COMMUNICATION];
+    account->copy_ns = length_ns[UNION_COPIES];
+    for (int i = 0; i < COPY_CLASSES; i++)
+        account->exposed_ns[i] = length_ns[UNION_KERNELS_AND_CLASS + i] - length_ns[UNION_KERNELS];
+}
+
+static void measure_busy_time(const struct view *view, struct device_time *time)
+{
+    struct timeline line = view_device_ops(view, time->device);
+    struct unions whole = start_unions(time->span), steady = start_unions(time->window.time);
+
+    for (uint32_t i = 0; i < line.count; i++) {
+        const struct gpu_op *op = timeline_row(&line, i);
+        unsigned which = unions_of(view, op);
+
+        extend_unions(&whole, which, op->time);
+        extend_unions(&steady, which, op->time);
+    }
+    book_unions(&time->whole, &whole);
+    book_unions(&time->steady, &steady);
+}
+
+/* The device's main process is the one that keeps it busiest. */
+static void find_owner(struct arena *arena, const struct view *view, struct device_time *time)
+{
+    const struct trace *trace = view->trace;
+    struct timeline line = view_device_ops(view, time->device);
+    int64_t *busy_ns = NEW_ARRAY(arena, int64_t, trace->processes.count);
+    bool is_shared = false;
+
+    time->process = NONE;
+    for (uint32_t i = 0; i < trace->streams.count; i++) {
+        if (trace->streams.items[i].device != time->device)
+            continue;
+        is_shared |= time->process != NONE && time->process != trace->streams.items[i].process;
+        time->process = trace->streams.items[i].process;
+    }
+    for (uint32_t i = 0; i < line.count && is_shared; i++) {
+        const struct gpu_op *op = timeline_row(&line, i);
+        uint32_t process = op_stream(trace, op)->process;
+
+        busy_ns[process] += interval_length(op->time);
+        if (busy_ns[process] > busy_ns[time->process])
+            time->process = process;
+    }
+    /* A process that only sets the device up, or copies to it, does not make it shared. */
+    int64_t all_ns = 0;
+    for (uint32_t i = 0; i < trace->processes.count; i++)
+        all_ns += busy_ns[i];
+    time->rank = busy_ns[time->process] >= scaled(all_ns, 0.99)
+                     ? trace->processes.items[time->process].rank
+                     : UNKNOWN;
+}
+
+struct accounting {
+    const struct view *view;
+    const struct step_table *steps;
+    const struct loading *loading;
+    struct device_time *rows;
+};
+
+static void frame_device(struct arena *arena, void *arg, size_t index)
+{
+    const struct accounting *accounting = arg;
+    const struct view *view = accounting->view;
+    struct device_time *time = &accounting->rows[index];
+    const struct interval_set *periods = &view->periods[time->device];
+
+    time->number = view->trace->devices.items[time->device].number;
+    time->ops = groups_size(&view->by_device, time->device);
+    time->span =
+        (struct interval){periods->items[0].start_ns, periods->items[periods->count - 1].end_ns};
+    find_owner(arena, view, time);
+    time->window = steady_find(arena, view, accounting->steps, time->device, time->process,
+                               &accounting->loading[time->process].times);
+    time->loader = accounting->loading[time->process].name;
+    time->whole.total_ns = interval_set_length(periods);
+    time->steady.total_ns =
+        interval_set_overlap(periods, time->window.time) + time->window.lead_in_ns;
+    time->steady.ns[CAUSE_DATA_LOADING] = time->window.lead_in_ns;
+    for (uint32_t i = 0; i < time->window.stall_count; i++)
+        time->steady.total_ns -= interval_length(time->window.stalls[i]);
+}
+
+/* Busy and idle time fill different fields, so each device is two tasks. */
+static void account_device(struct arena *arena, void *arg, size_t index)
+{
+    const struct accounting *accounting = arg;
+    struct device_time *time = &accounting->rows[index / 2];
+
+    if (index % 2 == 0)
+        idle_explain(arena, accounting->view, accounting->loading, time);
+    else
+        measure_busy_time(accounting->view, time);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    const struct device_time *x = a, *y = b;
+
+    if (x->rank != y->rank)
+        return COMPARE(x->rank, y->rank);
+    return x->number != y->number ? COMPARE(x->number, y->number)
+                                  : COMPARE(x->span.start_ns, y->span.start_ns);
+}
+
+static void add_up(struct arena *arena, const struct view *view, struct device_table *table)
+{
+    struct interval_set periods = {0};
+
+    for (uint32_t i = 0; i < table->rows.count; i++) {
+        const struct device_time *time = &table->rows.items[i];
+
+        table->sum.total_ns += time->whole.total_ns;
+        for (enum cause cause = 0; cause < CAUSES; cause++)
+            table->sum.ns[cause] += time->whole.ns[cause];
+        for (enum detail detail = 0; detail < DETAILS; detail++)
+            table->sum.detail_ns[detail] += time->whole.detail_ns[detail];
+        for (uint32_t j = 0; j < view->periods[time->device].count; j++)
+            *VEC_PUSH(arena, &periods) = view->periods[time->device].items[j];
+    }
+    interval_set_normalize(arena, &periods);
+    table->wall_ns = view->host || periods.count == 0
+                         ? interval_set_length(&periods)
+                         : periods.items[periods.count - 1].end_ns - periods.items[0].start_ns;
+}
+
+bool devices_analyze(struct arena *arena, const struct view *view, const struct step_table *steps,
+                     const struct control *control, struct device_table *table, struct error *err)
+{
+    for (uint32_t device = 0; device < view->trace->devices.count; device++)
+        if (view->periods[device].count > 0)
+            *VEC_PUSH(arena, &table->rows) = (struct device_time){.device = device};
+    struct accounting accounting = {view, steps, idle_find_loading(arena, view->trace),
+                                    table->rows.items};
+    if (!parallel_for(arena, control, table->rows.count, frame_device, &accounting, err) ||
+        !parallel_for(arena, control, (size_t)table->rows.count * 2, account_device, &accounting,
+                      err))
+        return false;
+    VEC_SORT(&table->rows, compare_rows);
+    add_up(arena, view, table);
+    return true;
+}

@@ -1,0 +1,37 @@
+/* Where each device's time went: over all that is in view, and in the steady state. */
+#ifndef ANALYSIS_DEVICES_H
+#define ANALYSIS_DEVICES_H
+
+#include "analysis/account.h"
+#include "analysis/steady.h"
+
+/* What an idle cause was mostly made of. */
+struct idle_evidence {
+    uint32_t name; /* of the API call or loader range with most of its time; 0 if none */
+    int64_t name_ns;
+    uint32_t call;           /* the call of that name with most of it, or NONE */
+    struct interval longest; /* its longest single piece */
+    uint32_t longest_before; /* the operation that ended that gap, or NONE */
+};
+
+struct device_time {
+    uint32_t device, process;
+    int64_t number, rank; /* `rank` is UNKNOWN if several processes share the device */
+    struct interval span;
+    int64_t ops;
+    struct account whole, steady;
+    struct steady window;
+    struct idle_evidence evidence[IDLE_CAUSES];
+    uint32_t loader; /* the name of its process's data-loading ranges, or 0 */
+};
+
+struct device_table {
+    VEC(struct device_time) rows; /* those with timed work in view, by rank and number */
+    struct account sum;           /* of their whole accounts */
+    int64_t wall_ns;              /* from the first operation on any of them to the last */
+};
+
+bool devices_analyze(struct arena *arena, const struct view *view, const struct step_table *steps,
+                     const struct control *control, struct device_table *table, struct error *err);
+
+#endif

@@ -1,0 +1,491 @@
+#include "analysis/idle.h"
+
+#include "analysis/copies.h"
+
+/* The longest that a launch takes to reach an idle GPU. Past it, the work waited for something. */
+#define LAUNCH_LATENCY_NS (100 * MICROSECOND)
+#define BACK_TO_BACK_NS (20 * MICROSECOND)
+#define LONG_REPLAY_GAP_NS (200 * MICROSECOND)
+#define LONG_HOST_GAP_NS MILLISECOND
+/* The first launch of a kernel that takes longer than this is loading its code. */
+#define LOADING_CODE_NS (500 * MICROSECOND)
+#define BULK_COPY_CALL_NS (100 * MICROSECOND)
+
+struct reason {
+    enum cause cause;
+    enum detail detail;
+    uint32_t name, call; /* what to blame: 0 and NONE for nothing */
+};
+
+struct blame {
+    uint32_t cause, name;
+    int64_t total_ns, worst_ns;
+    uint32_t worst_call;
+};
+
+struct explainer {
+    struct arena *arena;
+    const struct view *view;
+    const struct trace *trace;
+    const struct loading *loading;
+    struct device_time *time;
+    int64_t startup_end_ns;
+    uint64_t *first_correlation; /* of each process's calls */
+    uint32_t *next_call;         /* for each thread, the first call that no gap has passed */
+    bool *has_run;               /* for each name */
+    TABLE(struct blame) blames;
+
+    /* The gap at hand. */
+    uint32_t op;
+    int64_t gap_ns;
+    unsigned counted[2]; /* the causes that it is counted under, in each account */
+
+    /* Had the host not waited for the GPU, it would be this far ahead; so that much of the host
+     * work that follows is exposed by the wait, and not slow in itself. */
+    int64_t lost_lead_ns;
+    uint32_t waiting_call;
+};
+
+static struct reason plain(enum cause cause, enum detail detail)
+{
+    return (struct reason){cause, detail, 0, NONE};
+}
+
+static struct reason by_call(const struct explainer *e, enum cause cause, enum detail detail,
+                             uint32_t call)
+{
+    return (struct reason){cause, detail, e->trace->calls.items[call].name, call};
+}
+
+static void book(struct account *account, unsigned *counted, struct reason reason, int64_t ns)
+{
+    if (ns <= 0)
+        return;
+    account->ns[reason.cause] += ns;
+    account->detail_ns[reason.detail] += ns;
+    account->gaps[reason.cause] += !(*counted >> reason.cause & 1U);
+    *counted |= 1U << reason.cause;
+}
+
+static void book_whole(struct explainer *e, struct interval piece, struct reason reason)
+{
+    struct idle_evidence *evidence = &e->time->evidence[reason.cause];
+    struct blame key = {reason.cause, reason.name, 0, 0, NONE};
+    int64_t ns = interval_length(piece);
+
+    book(&e->time->whole, &e->counted[0], reason, ns);
+    if (ns > interval_length(evidence->longest)) {
+        evidence->longest = piece;
+        evidence->longest_before = e->op;
+    }
+    if (!reason.name || ns == 0)
+        return;
+    uint32_t row = TABLE_ADD(e->arena, &e->blames, &key, offsetof(struct blame, total_ns));
+    struct blame *blame = &e->blames.items[row];
+    blame->total_ns += ns;
+    if (ns > blame->worst_ns) {
+        blame->worst_ns = ns;
+        blame->worst_call = reason.call;
+    }
+}
+
+static void charge(struct explainer *e, struct interval piece, struct reason reason)
+{
+    const struct steady *window = &e->time->window;
+
+    if (piece.end_ns <= piece.start_ns)
+        return;
+    int64_t steady_ns = interval_length(interval_clip(piece, window->time));
+    for (uint32_t i = 0; i < window->stall_count; i++)
+        steady_ns -= interval_length(interval_clip(piece, window->stalls[i]));
+    book(&e->time->steady, &e->counted[1], reason, steady_ns);
+    if (piece.start_ns < e->startup_end_ns && reason.cause != CAUSE_DATA_LOADING &&
+        reason.cause != CAUSE_UNKNOWN) {
+        struct interval early = {piece.start_ns, MIN(piece.end_ns, e->startup_end_ns)};
+
+        book_whole(e, early, (struct reason){CAUSE_STARTUP, DETAIL_NONE, reason.name, reason.call});
+        piece.start_ns = early.end_ns;
+    }
+    book_whole(e, piece, reason);
+}
+
+typedef void charge_fn(struct explainer *e, struct interval piece, struct reason reason);
+
+/* Charges the parts of `piece` inside `set` to `inside`, and hands the rest on. */
+static void split(struct explainer *e, struct interval piece, const struct interval_set *set,
+                  struct reason inside, charge_fn *rest, struct reason reason)
+{
+    for (uint32_t i = interval_set_seek(set, piece.start_ns);
+         i < set->count && set->items[i].start_ns < piece.end_ns; i++) {
+        struct interval part = interval_clip(set->items[i], piece);
+
+        rest(e, (struct interval){piece.start_ns, part.start_ns}, reason);
+        charge(e, part, inside);
+        piece.start_ns = part.end_ns;
+    }
+    rest(e, piece, reason);
+}
+
+static void charge_after_wait(struct explainer *e, struct interval piece, struct reason reason)
+{
+    int64_t exposed_ns = MIN(e->lost_lead_ns, interval_length(piece));
+
+    if (exposed_ns > 0 && (reason.cause == CAUSE_HOST || reason.cause == CAUSE_LAUNCH)) {
+        charge(e, (struct interval){piece.start_ns, piece.start_ns + exposed_ns},
+               by_call(e, CAUSE_SYNCHRONIZATION, DETAIL_NONE, e->waiting_call));
+        e->lost_lead_ns -= exposed_ns;
+        piece.start_ns += exposed_ns;
+    }
+    charge(e, piece, reason);
+}
+
+static void charge_unless_profiler(struct explainer *e, struct interval piece, struct reason reason)
+{
+    split(e, piece, &e->trace->profiler_overhead, plain(CAUSE_UNKNOWN, DETAIL_PROFILER),
+          charge_after_wait, reason);
+}
+
+/* For time in which the host had not yet handed over the next operation. */
+static void charge_host_side(struct explainer *e, struct interval piece, struct reason reason)
+{
+    if (piece.end_ns <= piece.start_ns)
+        return;
+    const struct loading *loading =
+        &e->loading[op_stream(e->trace, &e->trace->ops.items[e->op])->process];
+    split(e, piece, &loading->times,
+          (struct reason){CAUSE_DATA_LOADING, DETAIL_NONE, loading->name, NONE},
+          charge_unless_profiler, reason);
+}
+
+/* Pageable memory makes even an asynchronous copy block, unless it is small enough to be staged. */
+static bool copy_blocks(const struct trace *trace, const struct call *call, const struct gpu_op *op)
+{
+    if (!op)
+        return !strstr(trace_text(trace, call->name), "Async");
+    if (op->kind == OP_COPY && transfer_crosses_host(op_transfer(trace, op))) {
+        const struct transfer *transfer = op_transfer(trace, op);
+
+        if (transfer->host_memory == HOST_MEMORY_PAGEABLE &&
+            (transfer->direction == DEVICE_TO_HOST || !transfer_is_tiny(transfer)))
+            return true;
+    }
+    return call->time.end_ns >= op->time.end_ns && !strstr(trace_text(trace, call->name), "Async");
+}
+
+static struct reason reason_of_copy(const struct explainer *e, uint32_t index)
+{
+    const struct call *call = &e->trace->calls.items[index];
+    const struct gpu_op *op = call_first_op(e->trace, index);
+
+    if (!copy_blocks(e->trace, call, op))
+        return by_call(e, CAUSE_LAUNCH, DETAIL_NONE, index);
+    bool is_sized = op && op->kind == OP_COPY && op_transfer(e->trace, op)->bytes != UNKNOWN;
+    bool is_tiny = is_sized ? transfer_is_tiny(op_transfer(e->trace, op))
+                            : op || interval_length(call->time) < BULK_COPY_CALL_NS;
+    return by_call(e, CAUSE_SYNCHRONIZATION,
+                   is_tiny ? DETAIL_TINY_COPY_CALL : DETAIL_BULK_COPY_CALL, index);
+}
+
+static struct reason host_work(const struct explainer *e)
+{
+    return plain(CAUSE_HOST, e->gap_ns > LONG_HOST_GAP_NS ? DETAIL_LONG_HOST : DETAIL_NONE);
+}
+
+static struct reason reason_of_call(const struct explainer *e, uint32_t index)
+{
+    const struct call *call = &e->trace->calls.items[index];
+    const struct gpu_op *op = call_first_op(e->trace, index);
+
+    switch (call_kind(e->trace, call)) {
+    case CALL_COPY:
+        return reason_of_copy(e, index);
+    case CALL_SYNCHRONIZATION:
+        return by_call(e, CAUSE_SYNCHRONIZATION, DETAIL_NONE, index);
+    case CALL_ALLOCATION:
+        return by_call(e, CAUSE_ALLOCATION, DETAIL_NONE, index);
+    case CALL_STARTUP:
+        return by_call(e, CAUSE_STARTUP, DETAIL_NONE, index);
+    case CALL_OTHER:
+    case CALL_STREAM_WAIT:
+        if (!op)
+            return host_work(e);
+        break;
+    default:
+        break;
+    }
+    bool loads_code = op && !e->has_run[op->name] && op_runs_code(op) &&
+                      !(op->flags & OP_IN_GRAPH) && interval_length(call->time) > LOADING_CODE_NS;
+    return by_call(e, loads_code ? CAUSE_STARTUP : CAUSE_LAUNCH, DETAIL_NONE, index);
+}
+
+/* How long a call kept the host waiting for earlier GPU work, before `until_ns`. */
+static int64_t time_waited(const struct explainer *e, uint32_t index, int64_t until_ns)
+{
+    const struct call *call = &e->trace->calls.items[index];
+    enum call_kind kind = call_kind(e->trace, call);
+
+    if (kind == CALL_COPY) {
+        const struct gpu_op *op = call_first_op(e->trace, index);
+
+        if (!op || !copy_blocks(e->trace, call, op))
+            return 0;
+        until_ns = MIN(until_ns, op->time.start_ns);
+    } else if (kind != CALL_SYNCHRONIZATION) {
+        return 0;
+    }
+    return MAX(MIN(call->time.end_ns, until_ns) - call->time.start_ns, 0);
+}
+
+/* Passes the thread's calls that began before the gap. Returns the position of the first that
+ * may reach into it. */
+static uint32_t pass_earlier_calls(struct explainer *e, const struct timeline *calls,
+                                   uint32_t thread, int64_t gap_start_ns)
+{
+    uint32_t at = e->next_call[thread], reaching = NONE;
+    int64_t longest_ns = 0;
+
+    for (; at < calls->count && timeline_time(calls, at).start_ns < gap_start_ns; at++) {
+        int64_t waited_ns = time_waited(e, calls->order[at], gap_start_ns);
+
+        if (waited_ns > longest_ns) {
+            longest_ns = waited_ns;
+            if (waited_ns > e->lost_lead_ns / 2)
+                e->waiting_call = calls->order[at];
+        }
+        if (reaching == NONE && timeline_time(calls, at).end_ns > gap_start_ns)
+            reaching = at;
+    }
+    e->lost_lead_ns = MAX(e->lost_lead_ns, longest_ns);
+    e->next_call[thread] = at;
+    return reaching == NONE ? at : reaching;
+}
+
+static bool is_empty_replay(const struct trace *trace, uint32_t call)
+{
+    return call_kind(trace, &trace->calls.items[call]) == CALL_GRAPH_LAUNCH &&
+           !call_first_op(trace, call);
+}
+
+/* Of calls inside one another, the outer explains the time. */
+static void explain_by_thread(struct explainer *e, struct interval piece, uint32_t thread)
+{
+    struct timeline calls = thread_calls(e->trace, thread);
+    uint32_t at = pass_earlier_calls(e, &calls, thread, piece.start_ns);
+
+    for (; at < calls.count && timeline_time(&calls, at).start_ns < piece.end_ns; at++) {
+        struct interval part = interval_clip(timeline_time(&calls, at), piece);
+
+        if (interval_length(part) == 0)
+            continue;
+        charge_host_side(e, (struct interval){piece.start_ns, part.start_ns}, host_work(e));
+        charge_host_side(e, part, reason_of_call(e, calls.order[at]));
+        piece.start_ns = part.end_ns;
+        if (is_empty_replay(e->trace, calls.order[at])) {
+            charge(e, piece, plain(CAUSE_UNKNOWN, DETAIL_EMPTY_REPLAY));
+            piece.start_ns = piece.end_ns;
+        }
+    }
+    e->next_call[thread] = at;
+    charge_host_side(e, piece, host_work(e));
+}
+
+static struct reason already_queued(const struct explainer *e)
+{
+    return plain(CAUSE_DEPENDENCY,
+                 e->gap_ns <= BACK_TO_BACK_NS ? DETAIL_BACK_TO_BACK : DETAIL_NONE);
+}
+
+static void explain_without_call(struct explainer *e, struct interval gap, const struct gpu_op *op)
+{
+    uint64_t first = e->first_correlation[op_stream(e->trace, op)->process];
+    bool predates_capture = op->correlation > 0 && first != UINT64_MAX && op->correlation < first;
+
+    if (predates_capture || (first != UINT64_MAX && e->gap_ns <= BACK_TO_BACK_NS))
+        charge(e, gap, already_queued(e));
+    else
+        charge_host_side(e, gap, plain(CAUSE_UNKNOWN, DETAIL_NO_CALL));
+}
+
+static void explain_by_launch(struct explainer *e, struct interval gap, const struct gpu_op *op)
+{
+    const struct call *call = &e->trace->calls.items[op->call];
+
+    if (call->time.end_ns <= gap.start_ns) {
+        charge(e, gap, already_queued(e));
+        return;
+    }
+    int64_t called_ns = MIN(MAX(call->time.start_ns, gap.start_ns), gap.end_ns);
+    int64_t returned_ns = MIN(call->time.end_ns, gap.end_ns);
+    int64_t arrived_ns = MIN(call->time.end_ns + LAUNCH_LATENCY_NS, gap.end_ns);
+
+    if (called_ns > gap.start_ns)
+        explain_by_thread(e, (struct interval){gap.start_ns, called_ns}, call->thread);
+    charge_host_side(e, (struct interval){called_ns, returned_ns}, reason_of_call(e, op->call));
+    charge_host_side(e, (struct interval){returned_ns, arrived_ns},
+                     by_call(e, CAUSE_LAUNCH, DETAIL_NONE, op->call));
+    charge(e, (struct interval){arrived_ns, gap.end_ns}, plain(CAUSE_DEPENDENCY, DETAIL_NONE));
+}
+
+static bool continues_replay(const struct explainer *e, const struct gpu_op *op)
+{
+    if (op->call != NONE)
+        return (op->flags & OP_IN_GRAPH) && call_first_op(e->trace, op->call) != op;
+    return op->correlation > 0 && e->op > 0 && op[-1].correlation == op->correlation;
+}
+
+static void explain_piece(struct explainer *e, struct interval gap, struct reason unused)
+{
+    const struct gpu_op *op = &e->trace->ops.items[e->op];
+    bool is_launching =
+        op->call != NONE && e->trace->calls.items[op->call].time.end_ns > gap.end_ns;
+
+    (void)unused;
+    if (gap.end_ns <= gap.start_ns)
+        return;
+    if ((op->flags & OP_MIGRATION) && op->call == NONE)
+        charge(e, gap, plain(CAUSE_HOST, DETAIL_PAGE_FAULT));
+    else if (e->gap_ns > LONG_REPLAY_GAP_NS && continues_replay(e, op) && !is_launching)
+        charge(e, gap, plain(CAUSE_UNKNOWN, DETAIL_INSIDE_REPLAY));
+    else if (op->call == NONE)
+        explain_without_call(e, gap, op);
+    else
+        explain_by_launch(e, gap, op);
+}
+
+static void explain_gap(struct explainer *e, struct interval gap, uint32_t op)
+{
+    const struct interval_set *periods = &e->view->periods[e->time->device];
+    struct reason other_work = plain(CAUSE_DEPENDENCY, DETAIL_OTHER_WORK);
+
+    e->op = op;
+    e->gap_ns = interval_length(gap);
+    e->counted[0] = e->counted[1] = 0;
+    for (uint32_t i = interval_set_seek(periods, gap.start_ns);
+         i < periods->count && periods->items[i].start_ns < gap.end_ns; i++)
+        split(e, interval_clip(gap, periods->items[i]), &e->view->foreign[e->time->device],
+              other_work, explain_piece, other_work);
+}
+
+/* Time before the steady state is start-up if the program was seen setting up in it. A capture
+ * that begins in the middle of a run has no start-up. */
+static void survey_calls(struct explainer *e)
+{
+    const struct trace *trace = e->trace;
+    const struct steady *window = &e->time->window;
+    uint32_t unseen = trace->processes.count;
+
+    e->startup_end_ns = INT64_MIN;
+    memset(e->first_correlation, 0xFF, trace->processes.count * sizeof *e->first_correlation);
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        const struct call *call = &trace->calls.items[i];
+        uint32_t process = thread_process(trace, call->thread);
+        enum call_kind kind = call_kind(trace, call);
+
+        if (call->time.start_ns >= window->time.start_ns && unseen == 0)
+            break;
+        if (e->first_correlation[process] == UINT64_MAX && call_first_op(trace, i)) {
+            e->first_correlation[process] = call->correlation;
+            unseen--;
+        }
+        if (call->time.start_ns < window->time.start_ns && process == e->time->process &&
+            (kind == CALL_STARTUP || kind == CALL_ALLOCATION))
+            e->startup_end_ns = window->time.start_ns;
+    }
+}
+
+static void gather_evidence(const struct explainer *e)
+{
+    for (uint32_t i = 0; i < e->blames.count; i++) {
+        const struct blame *blame = &e->blames.items[i];
+        struct idle_evidence *evidence = &e->time->evidence[blame->cause];
+
+        if (blame->total_ns > evidence->name_ns) {
+            evidence->name = blame->name;
+            evidence->name_ns = blame->total_ns;
+            evidence->call = blame->worst_call;
+        }
+    }
+}
+
+/* A window can end inside a gap, which an operation beyond it then closes. */
+static uint32_t op_after(const struct trace *trace, uint32_t device, int64_t at_ns)
+{
+    uint32_t last = 0;
+
+    for (uint32_t i = 0; i < trace->ops.count; i++) {
+        const struct gpu_op *op = &trace->ops.items[i];
+
+        if (op_stream(trace, op)->device != device || (op->flags & OP_UNTIMED))
+            continue;
+        if (op->time.start_ns >= at_ns)
+            return i;
+        last = i;
+    }
+    return last;
+}
+
+void idle_explain(struct arena *arena, const struct view *view, const struct loading *loading,
+                  struct device_time *time)
+{
+    const struct trace *trace = view->trace;
+    struct explainer e = {.arena = arena_child(arena),
+                          .view = view,
+                          .trace = trace,
+                          .loading = loading,
+                          .time = time};
+    struct timeline line = view_device_ops(view, time->device);
+    int64_t reach_ns = time->span.start_ns;
+
+    e.first_correlation = NEW_ARRAY(e.arena, uint64_t, trace->processes.count);
+    e.next_call = NEW_ARRAY(e.arena, uint32_t, trace->threads.count);
+    e.has_run = NEW_ARRAY(e.arena, bool, trace->strings.count);
+    for (enum cause cause = 0; cause < IDLE_CAUSES; cause++)
+        time->evidence[cause].call = time->evidence[cause].longest_before = NONE;
+    survey_calls(&e);
+    for (uint32_t i = 0; i < line.count; i++) {
+        const struct gpu_op *op = timeline_row(&line, i);
+
+        if (op->time.start_ns > reach_ns)
+            explain_gap(&e, (struct interval){reach_ns, op->time.start_ns}, line.order[i]);
+        reach_ns = MAX(reach_ns, op->time.end_ns);
+        e.has_run[op->name] = true;
+    }
+    if (reach_ns < time->span.end_ns)
+        explain_gap(&e, (struct interval){reach_ns, time->span.end_ns},
+                    op_after(trace, time->device, time->span.end_ns));
+    gather_evidence(&e);
+    arena_free(e.arena);
+}
+
+static bool names_loader(const char *label)
+{
+    static const char *const words[] = {
+        "dataloader", "data_loader", "data loader", "data_load",       "data load",
+        "data-load",  "load_data",   "load data",   "load_batch",      "next_batch",
+        "next batch", "get_batch",   "fetch_batch", "IteratorGetNext", NULL,
+    };
+
+    return text_has_any(label, words);
+}
+
+struct loading *idle_find_loading(struct arena *arena, const struct trace *trace)
+{
+    struct loading *loading = NEW_ARRAY(arena, struct loading, trace->processes.count);
+    int8_t *verdicts = NEW_ARRAY(arena, int8_t, trace->strings.count);
+
+    for (uint32_t i = 0; i < trace->ranges.count; i++) {
+        const struct span *range = &trace->ranges.items[i];
+        struct loading *own = &loading[thread_process(trace, range->thread)];
+
+        if (verdicts[range->name] == 0)
+            verdicts[range->name] = names_loader(trace_text(trace, range->name)) ? 1 : -1;
+        /* A thread that never calls the GPU loads in the background, and holds nothing up. */
+        if (verdicts[range->name] < 0 ||
+            (trace->calls.count > 0 && groups_size(&trace->calls_by_thread, range->thread) == 0))
+            continue;
+        interval_set_add(arena, &own->times, range->time);
+        if (!own->name || strstr(trace_text(trace, range->name), "DataLoaderIter"))
+            own->name = range->name;
+    }
+    return loading;
+}

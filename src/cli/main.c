@@ -1,0 +1,109 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "cli/terminal.h"
+#include "ops/request.h"
+
+#define EXIT_USAGE 2
+#define MOST_THREADS 4096
+
+struct program {
+    struct arena *arena;
+    gpuscope_context *context;
+    char *const *words;
+    struct progress progress;
+    struct sink out;
+    int status;
+};
+
+static int write_stdout(void *arg, const char *bytes, size_t size)
+{
+    int fd = STDOUT_FILENO;
+
+    progress_clear(arg);
+    return sink_write_fd(&fd, bytes, size);
+}
+
+static void show_error(const char *code, const char *message, const char *hint)
+{
+    fprintf(stderr, "gpuscope: error (%s): %s\n  hint: %s\n", code, message, hint);
+}
+
+static bool set_threads(struct program *program, const json_t *flags, struct error *err)
+{
+    const char *variable = getenv("GPUSCOPE_THREADS");
+    int64_t threads = request_count(flags, "threads",
+                                    variable && *variable ? slice_integer(slice_of(variable)) : 0);
+
+    if (threads < 0)
+        return error_set(err, ERROR_USAGE, "set it to a number, or unset it",
+                         "GPUSCOPE_THREADS is \"%s\"", variable);
+    gpuscope_set_threads(program->context, (unsigned)MIN(threads, MOST_THREADS));
+    return true;
+}
+
+static void run_operation(struct program *program, const struct command_line *line)
+{
+    gpuscope_context *context = program->context;
+    struct display display = terminal_display();
+
+    if (progress_start(&program->progress) && !request_flag(line->program, "no_progress"))
+        gpuscope_set_progress(context, progress_update, &program->progress);
+    gpuscope_status status =
+        operation_run(context, line->operation, line->request, &display, &program->out);
+    progress_clear(&program->progress);
+    /* A reader that has had enough, such as `head`, is no error. */
+    if (status == GPUSCOPE_OK || program->out.failure == EPIPE)
+        return;
+    program->status = status == GPUSCOPE_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+    if (status != GPUSCOPE_GATE_FAILED)
+        show_error(gpuscope_error_code(context), gpuscope_error_message(context),
+                   gpuscope_error_hint(context));
+}
+
+static bool run(void *arg, struct error *err)
+{
+    struct program *program = arg;
+    struct command_line line;
+
+    if (!arguments_parse(program->arena, program->words, &line, err))
+        return false;
+    if (request_flag(line.program, "version")) {
+        sink_put(&program->out, text_format(program->arena, "gpuscope %s\n", gpuscope_version()));
+    } else if (request_flag(line.program, "help")) {
+        help_write(program->arena, line.operation, &program->out);
+    } else if (!line.operation) {
+        return error_set(err, ERROR_USAGE, "run `gpuscope FILE` on a profile, or `gpuscope --help`",
+                         "no input was given");
+    } else {
+        if (!set_threads(program, line.program, err))
+            return false;
+        run_operation(program, &line);
+        return true;
+    }
+    return sink_finish(&program->out, err) || program->out.failure == EPIPE;
+}
+
+int main(int argc, char **argv)
+{
+    struct program program = {
+        .arena = arena_new(NULL), .context = gpuscope_context_new(), .words = argv + (argc > 0)};
+    struct error err = {ERROR_NO_MEMORY, "out of memory", "free some memory"};
+
+    signal(SIGPIPE, SIG_IGN);
+    program.out.write = write_stdout;
+    program.out.arg = &program.progress;
+    program.out.name = "standard output";
+    if (!program.arena || !program.context || !arena_try(program.arena, run, &program, &err)) {
+        show_error(error_code_name(err.code), err.message, err.hint);
+        program.status = err.code == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+    }
+    arena_free(program.arena);
+    gpuscope_context_free(program.context);
+    return program.status;
+}

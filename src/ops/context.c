@@ -1,0 +1,133 @@
+/* The functions of gpuscope.h. */
+#include <locale.h>
+#include <stdlib.h>
+
+#include "ops/request.h"
+
+#define DEFAULT_WIDTH 100
+
+struct gpuscope_context {
+    struct control control;
+    struct budget budget;
+    struct error error;
+    locale_t locale; /* "C": numbers are written and read the same everywhere */
+};
+
+const char *gpuscope_version(void)
+{
+    return GPUSCOPE_VERSION_TEXT;
+}
+
+gpuscope_context *gpuscope_context_new(void)
+{
+    gpuscope_context *context = calloc(1, sizeof *context);
+
+    if (!context)
+        return NULL;
+    context->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (context->locale)
+        return context;
+    free(context);
+    return NULL;
+}
+
+void gpuscope_context_free(gpuscope_context *context)
+{
+    if (context)
+        freelocale(context->locale);
+    free(context);
+}
+
+void gpuscope_set_threads(gpuscope_context *context, unsigned threads)
+{
+    context->control.threads = threads;
+}
+
+void gpuscope_set_memory_limit(gpuscope_context *context, size_t bytes)
+{
+    context->budget.limit_bytes = bytes;
+}
+
+void gpuscope_set_progress(gpuscope_context *context, gpuscope_progress_fn *progress, void *arg)
+{
+    context->control.progress = progress;
+    context->control.progress_arg = arg;
+}
+
+void gpuscope_cancel(gpuscope_context *context)
+{
+    context->control.cancelled = true;
+}
+
+struct run {
+    const struct operation *operation;
+    struct invocation invocation;
+};
+
+static bool check_and_run(void *arg, struct error *err)
+{
+    const struct run *run = arg;
+    const struct invocation *invocation = &run->invocation;
+
+    return control_continue(invocation->control, err) &&
+           request_check(invocation->arena, run->operation, invocation->request, err) &&
+           run->operation->run(invocation, err) && sink_finish(invocation->out, err);
+}
+
+gpuscope_status operation_run(gpuscope_context *context, const struct operation *operation,
+                              const json_t *request, const struct display *display,
+                              struct sink *out)
+{
+    struct arena *arena = arena_new(&context->budget);
+    struct run run = {operation, {arena, &context->control, display, request, out}};
+    locale_t outer = uselocale(context->locale);
+
+    context->error = (struct error){0};
+    bool ok =
+        arena ? arena_try(arena, check_and_run, &run, &context->error)
+              : error_set(&context->error, ERROR_NO_MEMORY, "free some memory", "out of memory");
+    arena_free(arena);
+    uselocale(outer);
+    context->control.cancelled = false;
+    return ok ? GPUSCOPE_OK : context->error.code == ERROR_USAGE ? GPUSCOPE_USAGE : GPUSCOPE_ERROR;
+}
+
+gpuscope_status gpuscope_call(gpuscope_context *context, const char *operation, const char *request,
+                              gpuscope_write_fn *write, void *arg)
+{
+    static const struct display display = {.width = DEFAULT_WIDTH};
+    const struct operation *found = operation ? operation_find(operation) : NULL;
+    struct sink out = {.write = write, .arg = arg, .name = "the output"};
+    json_error_t fault;
+
+    if (!found || !(found->fronts & FRONT_LIBRARY) || !write) {
+        error_set(&context->error, ERROR_USAGE, "`gpuscope --help` lists the operations", "%s",
+                  write ? "no such operation" : "no write function was given");
+        return GPUSCOPE_USAGE;
+    }
+    json_t *parsed = json_loads(request ? request : "{}", JSON_REJECT_DUPLICATES, &fault);
+    if (!parsed) {
+        error_set(&context->error, ERROR_USAGE, "write it as {\"inputs\": [\"trace.sqlite\"]}",
+                  "the request is not valid JSON at line %d, column %d: %s", fault.line,
+                  fault.column, fault.text);
+        return GPUSCOPE_USAGE;
+    }
+    gpuscope_status status = operation_run(context, found, parsed, &display, &out);
+    json_decref(parsed);
+    return status;
+}
+
+const char *gpuscope_error_code(const gpuscope_context *context)
+{
+    return context->error.code == ERROR_NONE ? "" : error_code_name(context->error.code);
+}
+
+const char *gpuscope_error_message(const gpuscope_context *context)
+{
+    return context->error.message;
+}
+
+const char *gpuscope_error_hint(const gpuscope_context *context)
+{
+    return context->error.hint;
+}

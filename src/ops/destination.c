@@ -1,0 +1,122 @@
+#include "ops/destination.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/outfile.h"
+
+#define FILE_WIDTH 100
+
+const char *const destination_formats[] = {
+    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_MARKDOWN] = "markdown", NULL};
+
+/* The first of each format is the one that is added to a name without any. */
+static const struct extension {
+    const char *text;
+    enum report_format format;
+} extensions[] = {
+    [FORMAT_TEXT] = {".txt", FORMAT_TEXT},
+    [FORMAT_JSON] = {".json", FORMAT_JSON},
+    [FORMAT_MARKDOWN] = {".md", FORMAT_MARKDOWN},
+    {".markdown", FORMAT_MARKDOWN},
+    {".log", FORMAT_TEXT},
+    {".out", FORMAT_TEXT},
+};
+
+static const struct extension *extension_of(const char *name)
+{
+    const char *dot = name ? strrchr(name, '.') : NULL;
+
+    for (size_t i = 0; dot && i < COUNT_OF(extensions); i++)
+        if (strcasecmp(dot, extensions[i].text) == 0)
+            return &extensions[i];
+    return NULL;
+}
+
+static const char *stem_of(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    struct slice name = slice_of(slash ? slash + 1 : path);
+
+    if (slice_ends(name, ".gz"))
+        name.size -= strlen(".gz");
+    const char *dot = memrchr(name.at, '.', name.size);
+    name = dot && dot > name.at ? slice_between(name.at, dot) : name;
+    return name.size ? text_copy(arena, name) : "analysis";
+}
+
+static enum report_format choose_format(const struct invocation *invocation, const char *output)
+{
+    const char *name = request_text(invocation->request, "format");
+    const struct extension *extension = extension_of(output);
+
+    for (enum report_format format = 0; name && destination_formats[format]; format++)
+        if (strcmp(name, destination_formats[format]) == 0)
+            return format;
+    return extension                            ? extension->format
+           : invocation->display->is_for_people ? FORMAT_TEXT
+                                                : FORMAT_JSON;
+}
+
+static bool is_stream(const char *path)
+{
+    struct stat status;
+
+    return text_starts(path, "/dev/") && !text_starts(path, "/dev/shm/")
+               ? true
+               : stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+bool destination_choose(const struct invocation *invocation, const char *input,
+                        struct destination *destination, struct error *err)
+{
+    struct arena *arena = invocation->arena;
+    const char *output = request_text(invocation->request, "output"),
+               *folder = request_text(invocation->request, "dir");
+
+    *destination = (struct destination){.format = choose_format(invocation, output)};
+    if (output ? strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0 : !folder)
+        return true;
+    if ((folder && !*folder) || (output && (!*output || slice_ends(slice_of(output), "/"))))
+        return error_set(err, ERROR_USAGE, "-o takes a file's name, and -d a folder's",
+                         "the output has no name");
+    if (output && (slice_ends(slice_of(output), ".html") || slice_ends(slice_of(output), ".htm")))
+        return error_set(err, ERROR_USAGE, "name a .txt, .json or .md file",
+                         "%s: HTML is not an output format", output);
+    const char *path = output ? output : stem_of(arena, input);
+    if (folder && *path != '/') {
+        destination->folder = folder;
+        path = text_format(arena, "%s%s%s", folder, slice_ends(slice_of(folder), "/") ? "" : "/",
+                           path);
+    }
+    destination->path =
+        (output && extension_of(output)) || is_stream(path)
+            ? path
+            : text_format(arena, "%s%s", path, extensions[destination->format].text);
+    return !(outfile_same(destination->path, input) || (output && outfile_same(path, input))) ||
+           error_set(err, ERROR_USAGE, "choose another name with -o",
+                     "%s: the report would replace the input", input);
+}
+
+bool destination_write(const struct invocation *invocation, const struct destination *destination,
+                       const struct report *report, struct error *err)
+{
+    const struct display *display = invocation->display;
+
+    if (!destination->path) {
+        report_write(report, destination->format,
+                     (struct text_style){display->width, display->colour}, invocation->out);
+        return true;
+    }
+    if (destination->folder && !outfile_make_folder(invocation->arena, destination->folder, err))
+        return false;
+    struct outfile *file = outfile_open(invocation->arena, destination->path, err);
+    if (!file)
+        return false;
+    report_write(report, destination->format, (struct text_style){FILE_WIDTH, false}, &file->sink);
+    if (!outfile_commit(file, err))
+        return false;
+    if (display->wrote)
+        display->wrote(destination->path);
+    return true;
+}

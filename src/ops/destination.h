@@ -1,0 +1,34 @@
+/* Where a report goes and in which format: the "format", "output" and "dir" parameters. */
+#ifndef OPS_DESTINATION_H
+#define OPS_DESTINATION_H
+
+#include "ops/request.h"
+#include "sections/report.h"
+
+extern const char *const destination_formats[];
+
+/* clang-format off */
+#define DESTINATION_PARAMETERS \
+    {.name = "format", .type = PARAMETER_TEXT, .value_name = "FORMAT", \
+     .choices = destination_formats, .help = "by default from the extension of -o, else text"}, \
+    {.name = "output", .type = PARAMETER_TEXT, .letter = 'o', .value_name = "FILE", \
+     .effects = EFFECT_WRITES, .help = "write to this file; - is standard output"}, \
+    {.name = "dir", .type = PARAMETER_TEXT, .letter = 'd', .alias = "--output-dir", \
+     .value_name = "FOLDER", .effects = EFFECT_WRITES, \
+     .help = "write into this folder, naming the file after the input unless -o does"}
+/* clang-format on */
+
+struct destination {
+    enum report_format format;
+    const char *folder; /* to create, or NULL */
+    const char *path;   /* NULL for the invocation's own output */
+};
+
+/* Touches nothing, so that a run that then fails leaves no trace. Refuses to replace `input`. */
+bool destination_choose(const struct invocation *invocation, const char *input,
+                        struct destination *destination, struct error *err);
+
+bool destination_write(const struct invocation *invocation, const struct destination *destination,
+                       const struct report *report, struct error *err);
+
+#endif

@@ -1,0 +1,21 @@
+#include "ops/operation.h"
+
+const struct operation *const operations[] = {&operation_analyze, &operation_schema, NULL};
+
+const struct operation *operation_find(const char *name)
+{
+    const struct operation *const *operation = operations;
+
+    while (*operation && strcmp((*operation)->name, name) != 0)
+        operation++;
+    return *operation;
+}
+
+const char *parameter_flag(struct arena *arena, const struct parameter *parameter)
+{
+    char *flag = text_format(arena, "--%s", parameter->name);
+
+    for (char *at = flag; (at = strchr(at, '_'));)
+        *at = '-';
+    return flag;
+}

@@ -1,0 +1,75 @@
+/* The table of operations. Every front takes its flags, help and checks from it. A new operation
+ * is a file that defines one, and a row in operation.c. */
+#ifndef OPS_OPERATION_H
+#define OPS_OPERATION_H
+
+#include <jansson.h>
+
+#include "base/parallel.h"
+#include "base/sink.h"
+#include "gpuscope.h"
+
+enum parameter_type {
+    PARAMETER_FLAG,
+    PARAMETER_COUNT,  /* a whole number, 0 or more */
+    PARAMETER_NUMBER, /* any number, 0 or more */
+    PARAMETER_TEXT,
+    PARAMETER_LIST, /* of texts; a single text is taken as a list of one */
+};
+
+enum effect { EFFECT_WRITES = 1, EFFECT_EXECUTES = 2, EFFECT_NETWORK = 4 };
+enum front { FRONT_CLI = 1, FRONT_LIBRARY = 2 };
+
+struct parameter {
+    const char *name; /* in a request; the flag has dashes for its underscores */
+    enum parameter_type type;
+    char letter;       /* of its short flag, or 0 */
+    const char *alias; /* another flag for it, or NULL */
+    const char *value_name, *help;
+    const char *const *choices; /* ended by NULL; or NULL for any text */
+    unsigned effects;
+    bool is_positional;
+};
+
+/* How a front shows output. */
+struct display {
+    bool is_for_people; /* the default format is text, not JSON */
+    bool colour;
+    size_t width;
+    /* Told of each file that was written. */
+    void (*wrote)(const char *path);
+};
+
+/* One run of an operation. The request has been checked against its parameters. */
+struct invocation {
+    struct arena *arena;
+    const struct control *control;
+    const struct display *display;
+    const json_t *request;
+    struct sink *out;
+};
+
+struct operation {
+    const char *name, *summary, *examples;
+    const struct parameter *parameters; /* up to the first with no name */
+    unsigned fronts, effects;
+    bool (*run)(const struct invocation *invocation, struct error *err);
+};
+
+extern const struct operation operation_analyze, operation_schema;
+
+/* Ended by NULL. */
+extern const struct operation *const operations[];
+
+/* NULL if there is none. */
+const struct operation *operation_find(const char *name);
+
+/* "--top-kernels" */
+const char *parameter_flag(struct arena *arena, const struct parameter *parameter);
+
+/* gpuscope_call(), for a front that has a parsed request, or a display of its own. */
+gpuscope_status operation_run(gpuscope_context *context, const struct operation *operation,
+                              const json_t *request, const struct display *display,
+                              struct sink *out);
+
+#endif

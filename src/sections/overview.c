@@ -1,0 +1,167 @@
+/* The first screen: the verdict, where the time went, and the top changes. */
+#include "sections/section.h"
+
+#include <math.h>
+
+#include "sections/versions.h"
+
+#define TOP_CHANGES 3
+
+static void write_window(const struct report *report, struct json_writer *w)
+{
+    static const char *const bases[] = {[STEADY_WHOLE] = "whole",
+                                        [STEADY_GIVEN] = "given",
+                                        [STEADY_STEPS] = "steps",
+                                        [STEADY_AFTER_WARMUP] = "after_warmup"};
+    const struct device_time *time = report->verdict.device;
+    const struct steady *window = &time->window;
+
+    jw_object(w, "window");
+    jw_text(w, "basis", bases[window->basis]);
+    jw_text(w, "description", phrase_window(report->arena, report->analysis, time));
+    jw_int(w, "start_ns", since_origin(report, window->time.start_ns));
+    jw_int(w, "end_ns", since_origin(report, window->time.end_ns));
+    jw_int(w, "duration_ns", time->steady.total_ns);
+    jw_int(w, "steps", window->steps);
+    jw_int(w, "lead_in_ns", window->lead_in_ns);
+    jw_array(w, "stalls");
+    for (uint32_t i = 0; i < window->stall_count; i++) {
+        jw_object(w, NULL);
+        jw_int(w, "start_ns", since_origin(report, window->stalls[i].start_ns));
+        jw_int(w, "duration_ns", interval_length(window->stalls[i]));
+        jw_end(w);
+    }
+    jw_end(w);
+    jw_object(w, "parts_ns");
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        jw_int(w, cause_name(cause), time->steady.ns[cause]);
+    jw_end(w);
+    jw_end(w);
+}
+
+static void write_verdict(const struct report *report, struct json_writer *w)
+{
+    const struct verdict *verdict = &report->verdict;
+
+    jw_object(w, "verdict");
+    jw_text(w, "cause", cause_name(verdict->cause));
+    jw_percent(w, "share_pct", verdict->share_pct);
+    jw_int(w, "rank", verdict->device ? verdict->device->rank : UNKNOWN);
+    jw_int(w, "device", verdict->device ? verdict->device->number : UNKNOWN);
+    if (verdict->device)
+        write_window(report, w);
+    else
+        jw_null(w, "window");
+    jw_text(w, "summary", verdict->summary);
+    jw_end(w);
+}
+
+static void write_findings(const struct report *report, struct json_writer *w)
+{
+    struct arena *arena = report->arena;
+    const struct account *sum = &report->analysis->devices.sum;
+    const struct kernel_table *kernels = &report->analysis->kernels;
+
+    jw_array(w, "key_findings");
+    if (sum->total_ns > 0) {
+        jw_text(w, NULL,
+                text_format(arena, "Kernels run for %s of the span.",
+                            units_percent(arena, percent(sum->ns[CAUSE_KERNELS] +
+                                                             sum->ns[CAUSE_COMMUNICATION],
+                                                         sum->total_ns))));
+        jw_text(w, NULL,
+                text_format(arena, "Copies run alone for %s of the span.",
+                            units_percent(arena, percent(sum->ns[CAUSE_COPIES], sum->total_ns))));
+    }
+    if (kernels->all.count > 0)
+        jw_text(w, NULL,
+                text_format(arena, "The top kernel is %s, with %s of kernel time.",
+                            phrase_kernel(arena, kernels->all.items[0].name),
+                            units_percent(arena, percent(kernels->all.items[0].time.total,
+                                                         kernels->total_ns))));
+    jw_text(w, NULL, "Analysis tier 1: a trace, without hardware counters.");
+    jw_end(w);
+}
+
+static void write_json(const struct report *report, struct json_writer *w)
+{
+    const struct verdict *verdict = &report->verdict;
+    const char *narrative =
+        text_format(report->arena, "%s. %s", verdict->headline, verdict->summary);
+
+    jw_text(w, "schema", ANALYSIS_SCHEMA);
+    jw_text(w, "schema_version", CONTRACT_VERSION);
+    write_verdict(report, w);
+    jw_text(w, "primary_bottleneck", verdict->bottleneck);
+    jw_object(w, "summary");
+    jw_text(w, "overall_assessment", narrative);
+    jw_text(w, "primary_bottleneck", verdict->bottleneck);
+    jw_rounded(w, "confidence", verdict->confidence, 2);
+    write_findings(report, w);
+    jw_end(w);
+    jw_text(w, "narrative", narrative);
+    jw_text(w, "llm_enhanced_explanation", narrative);
+}
+
+static void add_title(const struct report *report, struct page *page)
+{
+    const struct trace *trace = report->analysis->trace;
+    const struct device_time *time = report->verdict.device;
+    const char *slash = strrchr(trace->path, '/');
+    const char *gpu = time ? trace_text(trace, trace->devices.items[time->device].info.name) : "";
+
+    page_add(page, BLOCK_TITLE, "%s: %s%s%s", slash ? slash + 1 : trace->path, trace->format_title,
+             *gpu ? ", " : "", gpu);
+}
+
+static void add_bar(const struct report *report, struct page *page)
+{
+    static const enum cause order[CAUSES] = {
+        CAUSE_KERNELS,    CAUSE_COMMUNICATION, CAUSE_COPIES,          CAUSE_DATA_LOADING,
+        CAUSE_HOST,       CAUSE_LAUNCH,        CAUSE_SYNCHRONIZATION, CAUSE_ALLOCATION,
+        CAUSE_DEPENDENCY, CAUSE_STARTUP,       CAUSE_UNKNOWN,
+    };
+    struct arena *arena = report->arena;
+    const struct device_time *time = report->verdict.device;
+
+    for (unsigned i = 0; i < CAUSES; i++) {
+        double share_pct = percent(time->steady.ns[order[i]], time->steady.total_ns);
+
+        if (share_pct >= 0.05)
+            page_bar_part(page, (struct bar_part){phrase_cause(order[i]), share_pct, i});
+    }
+    page_add(page, BLOCK_NOTE, "Judged on %s: %s, %s from %s to %s.",
+             phrase_device(arena, time->rank, time->number),
+             phrase_window(arena, report->analysis, time), units_time(arena, time->steady.total_ns),
+             units_time(arena,
+                        since_origin(report, time->window.time.start_ns) - time->window.lead_in_ns),
+             units_time(arena, since_origin(report, time->window.time.end_ns)));
+}
+
+static void add_blocks(const struct report *report, struct page *page)
+{
+    const struct verdict *verdict = &report->verdict;
+    const struct recommendations *list = &report->recommendations;
+
+    add_title(report, page);
+    page_add(page, BLOCK_LEAD, "Verdict: %s (%s)", verdict->headline, cause_name(verdict->cause));
+    page_add(page, BLOCK_TEXT, "%s", verdict->summary);
+    if (!quality_is_trustworthy(&report->quality) && !verdict->is_withheld)
+        page_add(page, BLOCK_WARNING, "%s", report->quality.issues.items[0].message);
+    if (verdict->device && verdict->device->steady.total_ns > 0)
+        add_bar(report, page);
+    if (list->count > 0)
+        page_add(page, BLOCK_LEAD, "Top changes");
+    for (uint32_t i = 0; i < MIN(list->count, TOP_CHANGES); i++) {
+        const struct recommendation *r = &list->items[i];
+
+        page_item(page, i + 1, r->suggestion);
+        page_add(page, BLOCK_DETAIL, "%s%s", r->issue,
+                 isnan(r->max_speedup) ? "" : text_format(report->arena, " Gain: %s.", r->impact));
+    }
+}
+
+const struct section section_overview = {
+    NULL,
+    "schema schema_version verdict primary_bottleneck summary narrative llm_enhanced_explanation",
+    write_json, add_blocks};

@@ -1,0 +1,24 @@
+/* The analysis report, in each of its formats. */
+#ifndef SECTIONS_REPORT_H
+#define SECTIONS_REPORT_H
+
+#include "advice/recommendation.h"
+#include "render/page.h"
+
+struct report {
+    struct arena *arena;
+    const struct analysis *analysis;
+    struct quality quality;
+    struct verdict verdict;
+    struct recommendations recommendations;
+    const char *timestamp; /* ISO 8601 */
+    int64_t top_kernels;   /* 0: all */
+    bool is_verbose;
+};
+
+enum report_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN };
+
+void report_write(const struct report *report, enum report_format format, struct text_style style,
+                  struct sink *sink);
+
+#endif

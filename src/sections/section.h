@@ -1,0 +1,56 @@
+/* The sections of the analysis report. A new one is a file that defines a section, and a row in
+ * report.c. */
+#ifndef SECTIONS_SECTION_H
+#define SECTIONS_SECTION_H
+
+#include "advice/phrases.h"
+#include "base/json_writer.h"
+#include "base/units.h"
+#include "sections/report.h"
+
+/* JSON lists this many steps, and this many ranges, at most; `totals` counts the rest. */
+#define MOST_LISTED 10000
+
+struct section {
+    const char *title; /* NULL for the first screen, which has its own */
+    const char *keys;  /* the top-level JSON keys that it writes, in order, with spaces between */
+    void (*json)(const struct report *report, struct json_writer *w);
+    void (*blocks)(const struct report *report, struct page *page);
+};
+
+extern const struct section section_overview, section_recommendations, section_devices,
+    section_idle, section_steps, section_hotspots, section_categories, section_short_kernels,
+    section_resources, section_warmup, section_copies, section_calls, section_ranges,
+    section_operators, section_memory, section_counters, section_quality, section_recording;
+
+/* The sections in the order of the report, then NULL. */
+extern const struct section *const report_sections[];
+
+/* How many rows of a table the readable formats show. */
+static inline uint32_t rows_shown(const struct report *report, uint32_t count)
+{
+    return MIN(count, report->is_verbose ? MOST_LISTED : 10);
+}
+
+#define ALL_ROWS_HINT "`--verbose` lists them"
+
+static inline uint32_t hotspots_shown(const struct report *report)
+{
+    uint32_t count = report->analysis->kernels.hotspots.count;
+
+    return report->top_kernels ? (uint32_t)MIN(report->top_kernels, count) : count;
+}
+
+/* A mean or a median, for people. */
+static inline const char *units_mean(struct arena *arena, double ns)
+{
+    return units_time(arena, stats_round(ns));
+}
+
+/* Time since the first GPU operation, which is how reports and --window count. */
+static inline int64_t since_origin(const struct report *report, int64_t at_ns)
+{
+    return at_ns - report->analysis->view.origin_ns;
+}
+
+#endif
