@@ -10,7 +10,7 @@ communication:
   except: [^triton_, blockallreduce, warpallreduce, block_all_reduce, warp_all_reduce]
 
 # The first category that matches the function's own name wins; failing that, the first that
-# matches the whole name, since libraries often put the operation in a template argument.
+# matches with its template arguments, where libraries often put the operation.
 categories:
   - name: Other
     any: [^__amd_rocclr_]
@@ -25,7 +25,7 @@ categories:
           igemm_fwd, igemm_bwd, igemm_wrw, im2col, col2im, im2d2col, sp3asmconv, miopenconv]
     except: [^triton_red_, ^triton_per_]
   - name: GEMM
-    any: [gemm, gemv, cijk_, nvjet, matmul, mul_mat, wvsplitk, splitkreduce, ^triton_tem_, marlin]
+    any: [gemm, gemv, cijk_, nvjet, matmul, mul_mat, matrix_mul, ^bmm_, wvsplitk, splitkreduce, ^triton_tem_, marlin]
   - name: Normalization
     any: [layer_norm, layernorm, batch_norm, batchnorm, group_norm, groupnorm, rms_norm, rmsnorm,
           instance_norm, bn_fw, bn_bw, rowwisemoments, gammabeta]
@@ -38,7 +38,8 @@ categories:
 library:
   any: ["at::native", "at_cuda_detail", cutlass, cublas, cudnn, cijk_, nvjet, xmma, miopen, igemm_,
         ^volta_, ^turing_, ^ampere_, ^maxwell_, ^sm80_, ^sm90_, ^sm100_, flash, fmha, attn_fwd,
-        "cub::", "thrust::", rocprim, ^cupy_, "cudf::", ^__amd_rocclr_, gemv2, gemvx, gemvnsp, ^triton_]
+        "cub::", "thrust::", rocprim, ^cupy_, "cudf::", ^__amd_rocclr_, ^bmm_, gemv2, gemvx, gemvnsp,
+        ^triton_, dgrad_engine, wgrad_alg, _convolve_, winograd, ^bn_fw, ^bn_bw, _zn2ck, "ck::", ck_tile]
 
 # Kernels that show a program to be built on PyTorch.
 pytorch:

@@ -21,6 +21,10 @@ const char *phrase_call_site(struct arena *arena, const struct trace *trace, uin
 const char *phrase_longest_gap(struct arena *arena, const struct analysis *analysis,
                                const struct device_time *time, enum cause cause);
 
+/* ", mostly `cudaMalloc` in `aten::empty`": the call behind an idle cause; "" if none leads. */
+const char *phrase_culprit(struct arena *arena, const struct analysis *analysis,
+                           const struct device_time *time, enum cause cause);
+
 /* What one idle cause of a device consisted of, over all that is in view. */
 const char *phrase_idle_evidence(struct arena *arena, const struct analysis *analysis,
                                  const struct device_time *time, enum cause cause);

@@ -1,9 +1,9 @@
 /* Advice for time in which the GPU had nothing to run. */
 #include "advice/rules.h"
 
-static const char *idle_evidence(const struct advisor *advisor, enum cause cause)
+static const char *culprit(const struct advisor *advisor, enum cause cause)
 {
-    return phrase_idle_evidence(advisor->arena, advisor->analysis, advisor->time, cause);
+    return phrase_culprit(advisor->arena, advisor->analysis, advisor->time, cause);
 }
 
 static void advise_on_loader(struct advisor *advisor)
@@ -40,6 +40,7 @@ static void word_graph_advice(struct advisor *advisor, struct recommendation *r)
 {
     const struct analysis *analysis = advisor->analysis;
     const struct dialect *dialect = &advisor->dialect;
+    const struct step_series *series = advisor->time->window.series;
     bool is_compiled = analysis->kernels.traits & KERNEL_COMPILED;
     int64_t single = analysis->kernels.calls - analysis->kernels.in_graphs;
     int64_t replays = MAX(analysis->coverage.replays, analysis->kernels.graphs);
@@ -54,6 +55,9 @@ static void word_graph_advice(struct advisor *advisor, struct recommendation *r)
                    units_counted(advisor->arena, replays, "replay"),
                    text_format(advisor->arena, "%s launched",
                                units_counted(advisor->arena, single, "kernel")));
+    } else if (series && series->source == STEPS_SERVER) {
+        r->suggestion = text_format(advisor->arena, "Have the server replay this step with %s", dialect->graphs);
+        add_action(advisor, r, "In vLLM, drop `--enforce-eager`, and check that the captured sizes cover this batch.");
     } else if (advisor->is_pytorch) {
         r->suggestion = text_format(advisor->arena, "Replay the step with %s%s", dialect->graphs,
                                     is_compiled ? "" : ", and fuse it with `torch.compile`");
@@ -87,8 +91,8 @@ static void advise_on_launches(struct advisor *advisor)
                                                  saving_of_detail(advisor, DETAIL_PAGE_FAULT)));
     struct saving saving = saving_plus(saving_plus(host, saving_of_cause(advisor, CAUSE_LAUNCH)),
                                        saving_of_detail(advisor, DETAIL_BACK_TO_BACK));
-    struct recommendation *r = kernels->calls + kernels->graphs >= 10
-                                   ? recommend(advisor, "Launch Overhead", "LAUNCH", saving)
+    bool recurs = kernels->calls + kernels->graphs >= 10 && saving.steady_ns * 20 >= advisor->steady->total_ns;
+    struct recommendation *r = recurs ? recommend(advisor, "Launch Overhead", "LAUNCH", saving)
                                    : NULL;
 
     if (!r)
@@ -147,8 +151,8 @@ static void advise_on_synchronization(struct advisor *advisor)
     r->suggestion = "Synchronize less often, so that the host can run ahead of the GPU";
     r->evidence = text_format(
         arena,
-        "The GPU idles for %s during waits, or in host work that could have run during them: %s.",
-        phrase_saving(advisor, saving), idle_evidence(advisor, CAUSE_SYNCHRONIZATION));
+        "The GPU idles for %s in waits, or in host work that could have run during them%s.",
+        phrase_saving(advisor, saving), culprit(advisor, CAUSE_SYNCHRONIZATION));
     if (advisor->is_pytorch && strstr(call, "DeviceSynchronize"))
         add_action(
             advisor, r,
@@ -192,8 +196,8 @@ static void advise_on_allocation(struct advisor *advisor)
     r->issue = "Memory is allocated and freed inside the loop.";
     r->suggestion = "Allocate buffers once, outside the loop, and reuse them";
     r->evidence =
-        text_format(advisor->arena, "The GPU idles for %s during allocation calls: %s.",
-                    phrase_saving(advisor, saving), idle_evidence(advisor, CAUSE_ALLOCATION));
+        text_format(advisor->arena, "The GPU idles for %s during allocation calls%s.",
+                    phrase_saving(advisor, saving), culprit(advisor, CAUSE_ALLOCATION));
     if (advisor->is_pytorch)
         add_action(advisor, r,
                    "PyTorch's cache is being missed. Do not call `torch.cuda.empty_cache()` in the "

@@ -22,6 +22,17 @@ static struct saving saving_of_kernels(const struct advisor *advisor, int64_t su
     return (struct saving){scaled(compute.whole_ns, share), scaled(compute.steady_ns, share)};
 }
 
+/* No kernel can be made to take no time, so a likelier figure stands beside that ceiling. */
+static struct recommendation *recommend_faster(struct advisor *advisor, const char *category, const char *stem, int64_t sum_ns)
+{
+    struct recommendation *r = recommend(advisor, category, stem, saving_of_kernels(advisor, sum_ns));
+
+    if (r)
+        r->impact = text_format(advisor->arena, "%s; %s if made twice as fast", r->impact,
+                                units_speedup(advisor->arena, 2 / (1 + 1 / r->steady_speedup)));
+    return r;
+}
+
 /* While the GPU waits for the host, a faster kernel only makes it wait longer. */
 static bool kernels_set_the_pace(const struct advisor *advisor)
 {
@@ -50,8 +61,7 @@ static void add_inspection(struct advisor *advisor, struct recommendation *r,
     struct arena *arena = advisor->arena;
     bool is_wrapped;
     const char *pattern = name_pattern(arena, kernel->name, &is_wrapped);
-    const char *basis = text_starts(kernel->name, "_Z") ? "mangled"
-                        : is_wrapped                    ? "demangled"
+    const char *basis = is_wrapped                    ? "demangled"
                                                         : "function";
 
     if (advisor->analysis->trace->vendor == VENDOR_NVIDIA) {
@@ -141,8 +151,7 @@ static void advise_on_top_kernel(struct advisor *advisor)
     double share_pct = percent(top->time.total, compute_total_ns(kernels));
     bool dominates = share_pct >= DOMINANT_PCT;
     struct recommendation *r = dominates || advisor->verdict->cause == CAUSE_KERNELS
-                                   ? recommend(advisor, "Kernel Hotspot", "HOTSPOT",
-                                               saving_of_kernels(advisor, top->time.total))
+                                   ? recommend_faster(advisor, "Kernel Hotspot", "HOTSPOT", top->time.total)
                                    : NULL;
     if (!r)
         return;
@@ -178,7 +187,7 @@ static void advise_on_precision(struct advisor *advisor)
     double share_pct = percent(sum_ns, compute_total_ns(kernels));
     struct recommendation *r =
         share_pct >= DOMINANT_PCT && has_fast_low_precision(advisor)
-            ? recommend(advisor, "Precision", "PRECISION", saving_of_kernels(advisor, sum_ns))
+            ? recommend_faster(advisor, "Precision", "PRECISION", sum_ns)
             : NULL;
     if (!r)
         return;
@@ -210,8 +219,7 @@ static void advise_on_fusion(struct advisor *advisor)
     }
     double share_pct = percent(sum_ns, compute_total_ns(kernels));
     struct recommendation *r = advisor->is_pytorch && share_pct >= FUSIBLE_PCT && calls >= 20
-                                   ? recommend(advisor, "Launch Efficiency", "LAUNCH-EFFICIENCY",
-                                               saving_of_kernels(advisor, sum_ns))
+                                   ? recommend_faster(advisor, "Launch Efficiency", "LAUNCH-EFFICIENCY", sum_ns)
                                    : NULL;
     if (!r)
         return;

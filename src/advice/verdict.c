@@ -6,6 +6,7 @@
 #include "base/units.h"
 
 #define FEW_OPERATIONS 10
+#define FEW_KERNELS 3
 
 static const struct {
     const char *headline, *bottleneck, *finding;
@@ -39,26 +40,19 @@ static const char *why_no_work(const struct analysis *analysis)
     if (trace->ops.count > 0)
         return "No GPU work was launched in the part of the trace that was selected.";
     if (trace->notes[NOTE_TRUNCATED])
-        return "The file is cut off before any GPU work; profilers write that after the host's "
-               "events.";
+        return "The file is cut off before any GPU work; profilers write that after the host's events.";
     if (trace->notes[NOTE_COUNTER_MODE])
-        return "No GPU work is recorded: the profiler ran in counter mode, which records metrics "
-               "in place of kernels.";
+        return "No GPU work is recorded: the profiler ran in counter mode, which records metrics in place of kernels.";
     if (counts[CALL_LAUNCH] + counts[CALL_GRAPH_LAUNCH] > 0)
         return trace->notes[NOTE_UNSUPPORTED_DRIVER]
-                   ? "No GPU work is recorded, though kernels were launched: the profiler does not "
-                     "support the installed driver."
-                   : "No GPU work is recorded, though kernels were launched: the launches failed, "
-                     "or the profiler could not trace the GPU.";
+                   ? "No GPU work is recorded, though kernels were launched: the profiler does not support the installed driver."
+                   : "No GPU work is recorded, though kernels were launched: the launches failed, or the profiler could not trace the GPU.";
     if (trace->calls.count > 0)
-        return "No GPU work is recorded: the program made API calls, but launched no kernel during "
-               "the capture.";
+        return "No GPU work is recorded: the program made API calls, but launched no kernel during the capture.";
     if (trace->notes[NOTE_NO_GPU_EVENTS])
         return "No GPU work is recorded: the profiler reports that it collected no CUDA events.";
-    return trace->from_pytorch ? "No GPU work is recorded, nor any GPU API call: the program ran "
-                                 "on the CPU, or only CPU activity was profiled."
-                               : "No GPU work is recorded, nor any GPU API call: the program used "
-                                 "no GPU, or GPU tracing was off.";
+    return trace->from_pytorch ? "No GPU work is recorded, nor any GPU API call: the program ran on the CPU, or only CPU activity was profiled."
+                               : "No GPU work is recorded, nor any GPU API call: the program used no GPU, or GPU tracing was off.";
 }
 
 static const struct device_time *busiest_device(const struct device_table *devices)
@@ -128,10 +122,10 @@ static const char *cause_remark(const struct analysis *analysis, const struct ve
 
     switch (verdict->cause) {
     case CAUSE_COMMUNICATION:
-        return " That time includes waiting for slower ranks.";
+        return " Communication time includes waiting for slower ranks.";
     case CAUSE_COPIES:
         return steady->detail_ns[DETAIL_BULK_COPY_CALL] * 100 > steady->total_ns
-                   ? " That includes the host's time in blocking copy calls."
+                   ? " The copies' share includes the host's time in blocking copy calls."
                    : "";
     case CAUSE_UNKNOWN:
         return analysis->trace->calls.count == 0
@@ -144,10 +138,9 @@ static const char *cause_remark(const struct analysis *analysis, const struct ve
     case CAUSE_HOST:
     case CAUSE_LAUNCH:
         if (steady->detail_ns[DETAIL_PAGE_FAULT] > half_ns)
-            return " Most of that is the host touching unified memory, which migrates page by "
-                   "page.";
+            return " Most of the wait is the host touching unified memory, which migrates page by page.";
         return analysis->trace->notes[NOTE_SLOW_OPTIONS]
-                   ? " Recording stacks or shapes slows the host, so the real share is lower."
+                   ? " Recording stacks or shapes (`with_stack`, `record_shapes`) slows the host, so the real wait is shorter."
                    : "";
     default:
         return "";
@@ -205,6 +198,23 @@ static double confidence_of(const struct verdict *verdict, const struct quality 
            (verdict->is_too_little || !quality_is_trustworthy(quality) ? 2 : 1);
 }
 
+static bool is_too_little(const struct analysis *analysis, const struct device_time *time)
+{
+    int64_t kernels = analysis->kernels.calls + analysis->kernels.graphs;
+
+    return time->ops < (kernels < FEW_KERNELS ? 2 : 1) * (int64_t)FEW_OPERATIONS;
+}
+
+/* A loss can be the largest and still be small beside the kernels. */
+static const char *headline_of(struct arena *arena, const struct verdict *verdict)
+{
+    const struct account *steady = &verdict->device->steady;
+
+    if (verdict->cause == CAUSE_KERNELS || verdict->cause == CAUSE_UNKNOWN || steady->ns[CAUSE_KERNELS] * 3 < steady->total_ns * 2)
+        return wording[verdict->cause].headline;
+    return text_format(arena, "Mostly computing; the largest loss is %s", phrase_cause(verdict->cause));
+}
+
 struct verdict verdict_reach(struct arena *arena, const struct analysis *analysis,
                              const struct quality *quality)
 {
@@ -224,8 +234,8 @@ struct verdict verdict_reach(struct arena *arena, const struct analysis *analysi
         return withheld(verdict.device, "No verdict",
                         text_format(arena, "The capture does not support one. %s",
                                     quality->issues.items[0].message));
-    verdict.is_too_little = verdict.device->ops < FEW_OPERATIONS;
-    verdict.headline = wording[verdict.cause].headline;
+    verdict.is_too_little = is_too_little(analysis, verdict.device);
+    verdict.headline = headline_of(arena, &verdict);
     verdict.bottleneck = wording[verdict.cause].bottleneck;
     verdict.confidence = confidence_of(&verdict, quality, runner_up_ns);
     verdict.summary = summarize(arena, analysis, &verdict);

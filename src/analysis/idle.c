@@ -95,17 +95,17 @@ static void charge(struct explainer *e, struct interval piece, struct reason rea
 
     if (piece.end_ns <= piece.start_ns)
         return;
+    if (piece.start_ns < e->startup_end_ns && reason.cause != CAUSE_DATA_LOADING && reason.cause != CAUSE_UNKNOWN &&
+        reason.cause != CAUSE_STARTUP && !(window->basis == STEADY_WHOLE && reason.detail == DETAIL_BULK_COPY_CALL)) {
+        struct interval early = {piece.start_ns, MIN(piece.end_ns, e->startup_end_ns)};
+
+        charge(e, early, (struct reason){CAUSE_STARTUP, DETAIL_NONE, reason.name, reason.call});
+        piece.start_ns = early.end_ns;
+    }
     int64_t steady_ns = interval_length(interval_clip(piece, window->time));
     for (uint32_t i = 0; i < window->stall_count; i++)
         steady_ns -= interval_length(interval_clip(piece, window->stalls[i]));
     book(&e->time->steady, &e->counted[1], reason, steady_ns);
-    if (piece.start_ns < e->startup_end_ns && reason.cause != CAUSE_DATA_LOADING &&
-        reason.cause != CAUSE_UNKNOWN) {
-        struct interval early = {piece.start_ns, MIN(piece.end_ns, e->startup_end_ns)};
-
-        book_whole(e, early, (struct reason){CAUSE_STARTUP, DETAIL_NONE, reason.name, reason.call});
-        piece.start_ns = early.end_ns;
-    }
     book_whole(e, piece, reason);
 }
 
@@ -366,12 +366,23 @@ static void explain_gap(struct explainer *e, struct interval gap, uint32_t op)
               other_work, explain_piece, other_work);
 }
 
+/* A capture too short to have a steady state is still setting up until its first kernel. */
+static int64_t setup_end_ns(const struct explainer *e)
+{
+    struct timeline line = view_device_ops(e->view, e->time->device);
+
+    for (uint32_t i = 0; i < line.count && e->time->window.basis == STEADY_WHOLE; i++)
+        if (op_runs_code(timeline_row(&line, i)))
+            return timeline_time(&line, i).start_ns;
+    return e->time->window.time.start_ns;
+}
+
 /* Time before the steady state is start-up if the program was seen setting up in it. A capture
  * that begins in the middle of a run has no start-up. */
 static void survey_calls(struct explainer *e)
 {
     const struct trace *trace = e->trace;
-    const struct steady *window = &e->time->window;
+    int64_t end_ns = setup_end_ns(e);
     uint32_t unseen = trace->processes.count;
 
     e->startup_end_ns = INT64_MIN;
@@ -381,15 +392,15 @@ static void survey_calls(struct explainer *e)
         uint32_t process = thread_process(trace, call->thread);
         enum call_kind kind = call_kind(trace, call);
 
-        if (call->time.start_ns >= window->time.start_ns && unseen == 0)
+        if (call->time.start_ns >= end_ns && unseen == 0)
             break;
         if (e->first_correlation[process] == UINT64_MAX && call_first_op(trace, i)) {
             e->first_correlation[process] = call->correlation;
             unseen--;
         }
-        if (call->time.start_ns < window->time.start_ns && process == e->time->process &&
+        if (call->time.start_ns < end_ns && process == e->time->process &&
             (kind == CALL_STARTUP || kind == CALL_ALLOCATION))
-            e->startup_end_ns = window->time.start_ns;
+            e->startup_end_ns = end_ns;
     }
 }
 

@@ -118,6 +118,8 @@ static int compare_configurations(const void *a, const void *b)
 
     if (x->name != y->name)
         return COMPARE(x->name, y->name);
+    if (!launch_threads(x->resources) != !launch_threads(y->resources))
+        return launch_threads(x->resources) ? -1 : 1;
     if (x->total_ns != y->total_ns)
         return COMPARE(y->total_ns, x->total_ns);
     int order = memcmp(x->resources, y->resources, sizeof *x->resources);

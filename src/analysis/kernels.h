@@ -30,7 +30,7 @@ struct kernel {
     int64_t short_calls, short_ns;
     int64_t first_ns,
         later_ns; /* the first launch, and if that was slow, the median of its likes */
-    const struct configuration *configurations; /* the most time first */
+    const struct configuration *configurations; /* the most time first; an unrecorded one last */
     uint32_t configuration_count;
 };
 

@@ -162,7 +162,7 @@ void steps_group(struct arena *arena, struct step_series *series, bool may_gener
 {
     struct arena *scratch = arena_child(arena);
     struct step *first = series->steps.items, *last = first + series->steps.count - 1;
-    struct samples steady = {0};
+    struct samples steady = {0}, periods = {0};
 
     assign_groups(arena, series);
     measure_groups(scratch, series);
@@ -172,9 +172,14 @@ void steps_group(struct arena *arena, struct step_series *series, bool may_gener
     last->is_partial |= first != last && is_cut_short(series, last);
     flag_warmup(scratch, series);
     measure_groups(scratch, series);
-    for (const struct step *step = first; step <= last; step++)
-        if (step_is_steady(step))
-            *VEC_PUSH(scratch, &steady) = step->duration_ns;
+    for (const struct step *step = first; step <= last; step++) {
+        if (!step_is_steady(step))
+            continue;
+        *VEC_PUSH(scratch, &steady) = step->duration_ns;
+        if (step > first && step_is_steady(step - 1))
+            *VEC_PUSH(scratch, &periods) = step->work.hull.end_ns - step[-1].work.hull.end_ns;
+    }
+    series->gpu_period_ns = periods.count ? stats_median(periods.items, periods.count) : UNKNOWN;
     series->duration = stats_of(steady.items, steady.count);
     arena_free(scratch);
 }

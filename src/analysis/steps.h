@@ -37,6 +37,7 @@ struct step_series {
     VEC(struct step_group) groups;
     uint32_t main_group;
     struct stats duration; /* of all whole steps after warm-up */
+    int64_t gpu_period_ns; /* the median time between the ends of their work, or UNKNOWN */
     bool only_enqueues;    /* the markers end long before their work, so durations are the GPU's */
 };
 

@@ -108,7 +108,7 @@ const char *knowledge_kernel_category(const struct knowledge *knowledge, const c
     const struct node *rule = first_match(rules, symbol_function(name));
 
     if (!rule)
-        rule = first_match(rules, slice_of(name));
+        rule = first_match(rules, symbol_with_templates(name));
     return rule ? node_text(rule, "name") : "Other";
 }
 

@@ -1,26 +1,53 @@
 #include "knowledge/symbol.h"
 
-/* The position after the bracket that closes the one at `at`, or the end of the text. */
+/* The position after the bracket that closes the one at `at`, or the end of the text. Inside
+ * parentheses an angle bracket may be an operator, so it does not count. */
 static const char *skip_brackets(const char *at)
 {
-    int depth = 0;
+    int angles = 0, parentheses = 0;
 
     do {
-        depth +=
-            (*at == '<' || *at == '(' || *at == '{') - (*at == '>' || *at == ')' || *at == '}');
+        parentheses += (*at == '(') - (*at == ')');
+        angles += parentheses ? 0 : (*at == '<') - (*at == '>');
         at++;
-    } while (*at && depth > 0);
+    } while (*at && (angles > 0 || parentheses > 0));
     return at;
+}
+
+/* A mangled name spells each part of its scope as a length and that many letters. */
+static bool split_mangled(const char *name, struct slice *qualified, struct slice *base)
+{
+    const char *end = name + strlen(name);
+    bool is_nested = text_starts(name, "_ZN");
+
+    if (!text_starts(name, "_Z"))
+        return false;
+    *base = SLICE("");
+    for (const char *at = name + strlen("_Z") + is_nested; is_nested || base->size == 0;) {
+        size_t size = 0;
+
+        for (at += *at == 'L'; is_digit(*at) && size < (size_t)(end - at); at++)
+            size = size * 10 + (size_t)(*at - '0');
+        if (size == 0 || size > (size_t)(end - at))
+            break;
+        *base = (struct slice){at, size};
+        at += size;
+        *qualified = slice_between(name, at);
+    }
+    return base->size > 0;
 }
 
 struct slice symbol_function(const char *name)
 {
     const char *start = name, *at = name;
+    struct slice qualified, base;
 
+    if (split_mangled(name, &qualified, &base))
+        return qualified;
     while (*at) {
         if (*at == '<' || *at == '(') {
             const char *after = skip_brackets(at);
-            bool returned = *at == '<' && *after == ' ' && strchr(after, '(');
+            bool returned = *at == '<' && *after == ' ' && is_word(after[1]);
 
             /* A scope such as "(anonymous namespace)::" or a return type, else the arguments. */
             if (!text_starts(after, "::") && !returned)
@@ -36,38 +63,46 @@ struct slice symbol_function(const char *name)
     return at > start ? slice_between(start, at) : slice_of(name);
 }
 
-static struct slice last_part(struct slice qualified)
+struct slice symbol_with_templates(const char *name)
 {
-    const char *end = qualified.at + qualified.size, *at = end;
+    struct slice function = symbol_function(name);
+    const char *end = function.at + function.size;
 
+    return text_starts(name, "_Z") ? slice_of(name) : slice_between(function.at, *end == '<' ? skip_brackets(end) : end);
+}
+
+struct slice symbol_base(const char *name)
+{
+    struct slice qualified, base;
+
+    if (split_mangled(name, &qualified, &base))
+        return base;
+    qualified = symbol_function(name);
+    const char *end = qualified.at + qualified.size, *at = end;
     while (at > qualified.at + 1 && !(at[-1] == ':' && at[-2] == ':'))
         at--;
     return at > qualified.at + 1 && at < end ? slice_between(at, end) : qualified;
 }
 
-struct slice symbol_base(const char *name)
-{
-    return last_part(symbol_function(name));
-}
-
 static bool is_wrapper(struct slice base)
 {
-    return slice_find(base, "elementwise_kernel") || slice_is(base, "reduce_kernel") ||
-           slice_is(base, "multi_tensor_apply_kernel") || slice_is(base, "Kernel") ||
-           slice_is(base, "Kernel2") || slice_is(base, "kernel") ||
-           slice_is(base, "device_kernel") || slice_is(base, "_kernel_agent") ||
-           slice_is(base, "kentry");
+    static const char *const wrappers[] = {"reduce_kernel", "multi_tensor_apply_kernel", "Kernel", "Kernel2", "kernel",
+                                           "device_kernel", "_kernel_agent", "kentry"};
+
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+        if (slice_is(base, wrappers[i]))
+            return true;
+    return slice_find(base, "elementwise_kernel");
 }
 
 /* Whether a word of the template arguments names an operation, not plumbing or a type. */
 static bool is_telling(struct slice word)
 {
     static const char *const plumbing[] = {
-        "native",   "anonymous",       "namespace",     "unnamed",    "gpu_kernel", "Tensor",
-        "ReduceOp", "func_wrapper",    "BinaryFunctor", "AUnary",     "BUnary",     "UnaryFunctor",
-        "BinaryOp", "binary_internal", "BFloat16",      "Float8",     "unsigned",   "double",
-        "lambda",   "operator",        "detail",        "cutlass",    "kernel",     "thrust",
-        "cuda_cub", "enable_",         "complex",       "collective", "ck_tile",
+        "native", "anonymous", "namespace", "unnamed", "gpu_kernel", "Tensor", "ReduceOp", "func_wrapper",
+        "BinaryFunctor", "AUnary", "BUnary", "UnaryFunctor", "BinaryOp", "binary_internal", "BFloat16",
+        "Float8", "unsigned", "double", "lambda", "operator", "detail", "cutlass", "kernel", "thrust",
+        "cuda_cub", "enable_", "complex", "collective", "ck_tile", "__nv_", "__half",
     };
 
     if (word.size < 6 || is_digit(*word.at))
@@ -98,8 +133,11 @@ struct slice symbol_telling_argument(const char *name)
 
 const char *symbol_short(struct arena *arena, const char *name)
 {
-    const char *base = text_copy(arena, symbol_base(name));
-    struct slice telling = symbol_telling_argument(name);
+    struct slice base = symbol_base(name), telling = symbol_telling_argument(name);
 
-    return telling.size ? text_format(arena, "%s<%s>", base, text_copy(arena, telling)) : base;
+    if (telling.size)
+        return text_format(arena, "%s<%s>", text_copy(arena, base), text_copy(arena, telling));
+    if (!is_wrapper(base) || slice_find(base, "_kernel"))
+        return text_copy(arena, base);
+    return text_starts(name, "_Z") ? name : text_copy(arena, symbol_function(name));
 }

@@ -1,4 +1,4 @@
-/* The parts of a demangled C++ kernel name. Other names pass through whole. */
+/* The parts of a C++ kernel name, mangled or not. Other names pass through whole. */
 #ifndef KNOWLEDGE_SYMBOL_H
 #define KNOWLEDGE_SYMBOL_H
 
@@ -7,7 +7,10 @@
 /* The qualified function name: "ns::add" of "void ns::add<float>(float*)". */
 struct slice symbol_function(const char *name);
 
-/* Its last part: "add". Profilers filter kernels by this. */
+/* The same with its template arguments: "ns::add<float>". */
+struct slice symbol_with_templates(const char *name);
+
+/* The last part of the function name: "add". Profilers filter kernels by this. */
 struct slice symbol_base(const char *name);
 
 /* For a generic wrapper, such as PyTorch's elementwise kernels, the word among its template

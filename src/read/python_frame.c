@@ -30,7 +30,7 @@ struct slice python_frame(struct slice frame)
     };
     const char *line = frame.size && *frame.at != '<' ? slice_find(frame, "): ") : NULL;
 
-    if (!line || line == frame.at)
+    if (!line || line == frame.at || text_starts(line, "): __torch_"))
         return SLICE("");
     frame = without_private_path(frame, slice_between(frame.at, line));
     for (size_t i = 0; i < COUNT_OF(plumbing); i++)

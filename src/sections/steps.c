@@ -60,6 +60,7 @@ static void write_summary(const struct report *report, const struct step_series 
     jw_int(w, "count", series->steps.count);
     jw_int(w, "steady_count", series->duration.count);
     write_durations(&series->duration, w);
+    jw_int(w, "gpu_period_ns", series->gpu_period_ns);
     jw_array(w, "groups");
     for (uint32_t i = 0; i < series->groups.count; i++) {
         const struct step_group *group = &series->groups.items[i];
@@ -110,15 +111,19 @@ static void add_sentence(const struct report *report, const struct step_series *
     if (series->anchor)
         buffer_format(&text, ", inferred from the return of %s",
                       phrase_kernel(arena, series->anchor));
-    if (series->duration.count > 0)
+    if (series->duration.count == 1)
+        buffer_format(&text, ": %s", units_time(arena, series->duration.total));
+    else if (series->duration.count > 1)
         buffer_format(&text, ": median %s, p99 %s", units_mean(arena, series->duration.median),
                       units_time(arena, series->duration.p99));
     if (warmup + partial > 0)
-        buffer_format(&text, " (leaving out %s of warm-up and %s partial)",
-                      units_count(arena, warmup), units_count(arena, partial));
+        buffer_format(&text, " (without %s%s%s)", warmup ? units_counted(arena, warmup, "warm-up step") : "",
+                      warmup && partial ? " and " : "", partial ? units_counted(arena, partial, "partial step") : "");
     buffer_put(&text, series->only_enqueues
                           ? ". The markers only queue work, so steps are timed on the GPU."
                           : ".");
+    if (series->gpu_period_ns != UNKNOWN && (double)series->gpu_period_ns > 1.1 * series->duration.median)
+        buffer_format(&text, " The GPU finishes one only every %s, so that is the real pace.", units_time(arena, series->gpu_period_ns));
     page_add(page, BLOCK_TEXT, "%s", buffer_text(&text));
 }
 
