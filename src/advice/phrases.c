@@ -86,14 +86,17 @@ const char *phrase_longest_gap(struct arena *arena, const struct analysis *analy
             : "");
 }
 
-const char *phrase_culprit(struct arena *arena, const struct analysis *analysis, const struct device_time *time, enum cause cause)
+const char *phrase_culprit(struct arena *arena, const struct analysis *analysis,
+                           const struct device_time *time, enum cause cause)
 {
     const struct idle_evidence *evidence = &time->evidence[cause];
 
     if (!evidence->name)
         return "";
-    return text_format(arena, ", %s %s%s", evidence->name_ns > time->whole.ns[cause] / 2 ? "mostly" : "above all",
-                       phrase_name(arena, trace_text(analysis->trace, evidence->name)), phrase_call_site(arena, analysis->trace, evidence->call));
+    return text_format(arena, ", %s %s%s",
+                       evidence->name_ns > time->whole.ns[cause] / 2 ? "mostly" : "above all",
+                       phrase_name(arena, trace_text(analysis->trace, evidence->name)),
+                       phrase_call_site(arena, analysis->trace, evidence->call));
 }
 
 /* The part of a cause that is more than half of it, in words; else NULL. */

@@ -63,7 +63,8 @@ static void advise_recording_again(struct advisor *advisor)
 static const struct kernel *slow_first_launch(const struct kernel_table *kernels, int64_t span_ns)
 {
     for (uint32_t i = 0; i < MIN(kernels->all.count, WARMUP_HOTSPOTS); i++)
-        if (kernels->all.items[i].later_ns != UNKNOWN && kernels->all.items[i].first_ns - kernels->all.items[i].later_ns >= span_ns / 100)
+        if (kernels->all.items[i].later_ns != UNKNOWN &&
+            kernels->all.items[i].first_ns - kernels->all.items[i].later_ns >= span_ns / 100)
             return &kernels->all.items[i];
     return NULL;
 }
@@ -71,7 +72,8 @@ static const struct kernel *slow_first_launch(const struct kernel_table *kernels
 static void advise_on_warmup(struct advisor *advisor)
 {
     struct arena *arena = advisor->arena;
-    const struct kernel *slow = slow_first_launch(&advisor->analysis->kernels, advisor->whole->total_ns);
+    const struct kernel *slow =
+        slow_first_launch(&advisor->analysis->kernels, advisor->whole->total_ns);
     int64_t startup_ns = advisor->whole->ns[CAUSE_STARTUP];
     bool is_large = startup_ns * 10 >= advisor->whole->total_ns && startup_ns > 0;
     struct buffer evidence = {.arena = arena};

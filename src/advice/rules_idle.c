@@ -56,8 +56,11 @@ static void word_graph_advice(struct advisor *advisor, struct recommendation *r)
                    text_format(advisor->arena, "%s launched",
                                units_counted(advisor->arena, single, "kernel")));
     } else if (series && series->source == STEPS_SERVER) {
-        r->suggestion = text_format(advisor->arena, "Have the server replay this step with %s", dialect->graphs);
-        add_action(advisor, r, "In vLLM, drop `--enforce-eager`, and check that the captured sizes cover this batch.");
+        r->suggestion = text_format(advisor->arena, "Have the server replay this step with %s",
+                                    dialect->graphs);
+        add_action(
+            advisor, r,
+            "In vLLM, drop `--enforce-eager`, and check that the captured sizes cover this batch.");
     } else if (advisor->is_pytorch) {
         r->suggestion = text_format(advisor->arena, "Replay the step with %s%s", dialect->graphs,
                                     is_compiled ? "" : ", and fuse it with `torch.compile`");
@@ -91,9 +94,10 @@ static void advise_on_launches(struct advisor *advisor)
                                                  saving_of_detail(advisor, DETAIL_PAGE_FAULT)));
     struct saving saving = saving_plus(saving_plus(host, saving_of_cause(advisor, CAUSE_LAUNCH)),
                                        saving_of_detail(advisor, DETAIL_BACK_TO_BACK));
-    bool recurs = kernels->calls + kernels->graphs >= 10 && saving.steady_ns * 20 >= advisor->steady->total_ns;
-    struct recommendation *r = recurs ? recommend(advisor, "Launch Overhead", "LAUNCH", saving)
-                                   : NULL;
+    bool recurs = kernels->calls + kernels->graphs >= 10 &&
+                  saving.steady_ns * 20 >= advisor->steady->total_ns;
+    struct recommendation *r =
+        recurs ? recommend(advisor, "Launch Overhead", "LAUNCH", saving) : NULL;
 
     if (!r)
         return;
@@ -150,8 +154,7 @@ static void advise_on_synchronization(struct advisor *advisor)
     r->issue = "The host waits for the GPU, and the GPU then waits for the host.";
     r->suggestion = "Synchronize less often, so that the host can run ahead of the GPU";
     r->evidence = text_format(
-        arena,
-        "The GPU idles for %s in waits, or in host work that could have run during them%s.",
+        arena, "The GPU idles for %s in waits, or in host work that could have run during them%s.",
         phrase_saving(advisor, saving), culprit(advisor, CAUSE_SYNCHRONIZATION));
     if (advisor->is_pytorch && strstr(call, "DeviceSynchronize"))
         add_action(
@@ -195,9 +198,8 @@ static void advise_on_allocation(struct advisor *advisor)
         return;
     r->issue = "Memory is allocated and freed inside the loop.";
     r->suggestion = "Allocate buffers once, outside the loop, and reuse them";
-    r->evidence =
-        text_format(advisor->arena, "The GPU idles for %s during allocation calls%s.",
-                    phrase_saving(advisor, saving), culprit(advisor, CAUSE_ALLOCATION));
+    r->evidence = text_format(advisor->arena, "The GPU idles for %s during allocation calls%s.",
+                              phrase_saving(advisor, saving), culprit(advisor, CAUSE_ALLOCATION));
     if (advisor->is_pytorch)
         add_action(advisor, r,
                    "PyTorch's cache is being missed. Do not call `torch.cuda.empty_cache()` in the "

@@ -23,9 +23,11 @@ static struct saving saving_of_kernels(const struct advisor *advisor, int64_t su
 }
 
 /* No kernel can be made to take no time, so a likelier figure stands beside that ceiling. */
-static struct recommendation *recommend_faster(struct advisor *advisor, const char *category, const char *stem, int64_t sum_ns)
+static struct recommendation *recommend_faster(struct advisor *advisor, const char *category,
+                                               const char *stem, int64_t sum_ns)
 {
-    struct recommendation *r = recommend(advisor, category, stem, saving_of_kernels(advisor, sum_ns));
+    struct recommendation *r =
+        recommend(advisor, category, stem, saving_of_kernels(advisor, sum_ns));
 
     if (r)
         r->impact = text_format(advisor->arena, "%s; %s if made twice as fast", r->impact,
@@ -61,8 +63,7 @@ static void add_inspection(struct advisor *advisor, struct recommendation *r,
     struct arena *arena = advisor->arena;
     bool is_wrapped;
     const char *pattern = name_pattern(arena, kernel->name, &is_wrapped);
-    const char *basis = is_wrapped                    ? "demangled"
-                                                        : "function";
+    const char *basis = is_wrapped ? "demangled" : "function";
 
     if (advisor->analysis->trace->vendor == VENDOR_NVIDIA) {
         add_command(
@@ -150,9 +151,10 @@ static void advise_on_top_kernel(struct advisor *advisor)
         return;
     double share_pct = percent(top->time.total, compute_total_ns(kernels));
     bool dominates = share_pct >= DOMINANT_PCT;
-    struct recommendation *r = dominates || advisor->verdict->cause == CAUSE_KERNELS
-                                   ? recommend_faster(advisor, "Kernel Hotspot", "HOTSPOT", top->time.total)
-                                   : NULL;
+    struct recommendation *r =
+        dominates || advisor->verdict->cause == CAUSE_KERNELS
+            ? recommend_faster(advisor, "Kernel Hotspot", "HOTSPOT", top->time.total)
+            : NULL;
     if (!r)
         return;
     r->issue = text_format(
@@ -185,10 +187,9 @@ static void advise_on_precision(struct advisor *advisor)
     for (uint32_t i = 0; i < kernels->all.count; i++)
         sum_ns += uses_plain_fp32(&kernels->all.items[i]) ? kernels->all.items[i].time.total : 0;
     double share_pct = percent(sum_ns, compute_total_ns(kernels));
-    struct recommendation *r =
-        share_pct >= DOMINANT_PCT && has_fast_low_precision(advisor)
-            ? recommend_faster(advisor, "Precision", "PRECISION", sum_ns)
-            : NULL;
+    struct recommendation *r = share_pct >= DOMINANT_PCT && has_fast_low_precision(advisor)
+                                   ? recommend_faster(advisor, "Precision", "PRECISION", sum_ns)
+                                   : NULL;
     if (!r)
         return;
     r->issue = "Matrix products and convolutions run in plain FP32.";
@@ -218,9 +219,10 @@ static void advise_on_fusion(struct advisor *advisor)
         }
     }
     double share_pct = percent(sum_ns, compute_total_ns(kernels));
-    struct recommendation *r = advisor->is_pytorch && share_pct >= FUSIBLE_PCT && calls >= 20
-                                   ? recommend_faster(advisor, "Launch Efficiency", "LAUNCH-EFFICIENCY", sum_ns)
-                                   : NULL;
+    struct recommendation *r =
+        advisor->is_pytorch && share_pct >= FUSIBLE_PCT && calls >= 20
+            ? recommend_faster(advisor, "Launch Efficiency", "LAUNCH-EFFICIENCY", sum_ns)
+            : NULL;
     if (!r)
         return;
     bool is_compiled = kernels->traits & KERNEL_COMPILED;

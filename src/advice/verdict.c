@@ -40,19 +40,26 @@ static const char *why_no_work(const struct analysis *analysis)
     if (trace->ops.count > 0)
         return "No GPU work was launched in the part of the trace that was selected.";
     if (trace->notes[NOTE_TRUNCATED])
-        return "The file is cut off before any GPU work; profilers write that after the host's events.";
+        return "The file is cut off before any GPU work; profilers write that after the host's "
+               "events.";
     if (trace->notes[NOTE_COUNTER_MODE])
-        return "No GPU work is recorded: the profiler ran in counter mode, which records metrics in place of kernels.";
+        return "No GPU work is recorded: the profiler ran in counter mode, which records metrics "
+               "in place of kernels.";
     if (counts[CALL_LAUNCH] + counts[CALL_GRAPH_LAUNCH] > 0)
         return trace->notes[NOTE_UNSUPPORTED_DRIVER]
-                   ? "No GPU work is recorded, though kernels were launched: the profiler does not support the installed driver."
-                   : "No GPU work is recorded, though kernels were launched: the launches failed, or the profiler could not trace the GPU.";
+                   ? "No GPU work is recorded, though kernels were launched: the profiler does not "
+                     "support the installed driver."
+                   : "No GPU work is recorded, though kernels were launched: the launches failed, "
+                     "or the profiler could not trace the GPU.";
     if (trace->calls.count > 0)
-        return "No GPU work is recorded: the program made API calls, but launched no kernel during the capture.";
+        return "No GPU work is recorded: the program made API calls, but launched no kernel during "
+               "the capture.";
     if (trace->notes[NOTE_NO_GPU_EVENTS])
         return "No GPU work is recorded: the profiler reports that it collected no CUDA events.";
-    return trace->from_pytorch ? "No GPU work is recorded, nor any GPU API call: the program ran on the CPU, or only CPU activity was profiled."
-                               : "No GPU work is recorded, nor any GPU API call: the program used no GPU, or GPU tracing was off.";
+    return trace->from_pytorch ? "No GPU work is recorded, nor any GPU API call: the program ran "
+                                 "on the CPU, or only CPU activity was profiled."
+                               : "No GPU work is recorded, nor any GPU API call: the program used "
+                                 "no GPU, or GPU tracing was off.";
 }
 
 static const struct device_time *busiest_device(const struct device_table *devices)
@@ -138,9 +145,11 @@ static const char *cause_remark(const struct analysis *analysis, const struct ve
     case CAUSE_HOST:
     case CAUSE_LAUNCH:
         if (steady->detail_ns[DETAIL_PAGE_FAULT] > half_ns)
-            return " Most of the wait is the host touching unified memory, which migrates page by page.";
+            return " Most of the wait is the host touching unified memory, which migrates page by "
+                   "page.";
         return analysis->trace->notes[NOTE_SLOW_OPTIONS]
-                   ? " Recording stacks or shapes (`with_stack`, `record_shapes`) slows the host, so the real wait is shorter."
+                   ? " Recording stacks or shapes (`with_stack`, `record_shapes`) slows the host, "
+                     "so the real wait is shorter."
                    : "";
     default:
         return "";
@@ -210,9 +219,11 @@ static const char *headline_of(struct arena *arena, const struct verdict *verdic
 {
     const struct account *steady = &verdict->device->steady;
 
-    if (verdict->cause == CAUSE_KERNELS || verdict->cause == CAUSE_UNKNOWN || steady->ns[CAUSE_KERNELS] * 3 < steady->total_ns * 2)
+    if (verdict->cause == CAUSE_KERNELS || verdict->cause == CAUSE_UNKNOWN ||
+        steady->ns[CAUSE_KERNELS] * 3 < steady->total_ns * 2)
         return wording[verdict->cause].headline;
-    return text_format(arena, "Mostly computing; the largest loss is %s", phrase_cause(verdict->cause));
+    return text_format(arena, "Mostly computing; the largest loss is %s",
+                       phrase_cause(verdict->cause));
 }
 
 struct verdict verdict_reach(struct arena *arena, const struct analysis *analysis,

@@ -95,8 +95,9 @@ static void charge(struct explainer *e, struct interval piece, struct reason rea
 
     if (piece.end_ns <= piece.start_ns)
         return;
-    if (piece.start_ns < e->startup_end_ns && reason.cause != CAUSE_DATA_LOADING && reason.cause != CAUSE_UNKNOWN &&
-        reason.cause != CAUSE_STARTUP && !(window->basis == STEADY_WHOLE && reason.detail == DETAIL_BULK_COPY_CALL)) {
+    if (piece.start_ns < e->startup_end_ns && reason.cause != CAUSE_DATA_LOADING &&
+        reason.cause != CAUSE_UNKNOWN && reason.cause != CAUSE_STARTUP &&
+        !(window->basis == STEADY_WHOLE && reason.detail == DETAIL_BULK_COPY_CALL)) {
         struct interval early = {piece.start_ns, MIN(piece.end_ns, e->startup_end_ns)};
 
         charge(e, early, (struct reason){CAUSE_STARTUP, DETAIL_NONE, reason.name, reason.call});

@@ -130,8 +130,8 @@ static bool is_cut_short(const struct step_series *series, const struct step *st
     if (step->work.ops == 0)
         return true;
     if (own == main)
-        return !own->role && launches_of(step) < scaled(main->kernels, 0.9);
-    return !own->role && own->count <= 2 && launches_of(step) < scaled(main->kernels, 0.9) &&
+        return !own->role && launches_of(step) * 10 < main->kernels * 9;
+    return !own->role && own->count <= 2 && launches_of(step) * 10 < main->kernels * 9 &&
            step->work.gpu_ns < main->gpu_ns;
 }
 

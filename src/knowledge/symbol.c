@@ -68,7 +68,9 @@ struct slice symbol_with_templates(const char *name)
     struct slice function = symbol_function(name);
     const char *end = function.at + function.size;
 
-    return text_starts(name, "_Z") ? slice_of(name) : slice_between(function.at, *end == '<' ? skip_brackets(end) : end);
+    return text_starts(name, "_Z")
+               ? slice_of(name)
+               : slice_between(function.at, *end == '<' ? skip_brackets(end) : end);
 }
 
 struct slice symbol_base(const char *name)
@@ -86,8 +88,10 @@ struct slice symbol_base(const char *name)
 
 static bool is_wrapper(struct slice base)
 {
-    static const char *const wrappers[] = {"reduce_kernel", "multi_tensor_apply_kernel", "Kernel", "Kernel2", "kernel",
-                                           "device_kernel", "_kernel_agent", "kentry"};
+    static const char *const wrappers[] = {"reduce_kernel", "multi_tensor_apply_kernel",
+                                           "Kernel",        "Kernel2",
+                                           "kernel",        "device_kernel",
+                                           "_kernel_agent", "kentry"};
 
     for (size_t i = 0; i < COUNT_OF(wrappers); i++)
         if (slice_is(base, wrappers[i]))
@@ -99,10 +103,12 @@ static bool is_wrapper(struct slice base)
 static bool is_telling(struct slice word)
 {
     static const char *const plumbing[] = {
-        "native", "anonymous", "namespace", "unnamed", "gpu_kernel", "Tensor", "ReduceOp", "func_wrapper",
-        "BinaryFunctor", "AUnary", "BUnary", "UnaryFunctor", "BinaryOp", "binary_internal", "BFloat16",
-        "Float8", "unsigned", "double", "lambda", "operator", "detail", "cutlass", "kernel", "thrust",
-        "cuda_cub", "enable_", "complex", "collective", "ck_tile", "__nv_", "__half",
+        "native",   "anonymous",       "namespace",     "unnamed",    "gpu_kernel", "Tensor",
+        "ReduceOp", "func_wrapper",    "BinaryFunctor", "AUnary",     "BUnary",     "UnaryFunctor",
+        "BinaryOp", "binary_internal", "BFloat16",      "Float8",     "unsigned",   "double",
+        "lambda",   "operator",        "detail",        "cutlass",    "kernel",     "thrust",
+        "cuda_cub", "enable_",         "complex",       "collective", "ck_tile",    "__nv_",
+        "__half",
     };
 
     if (word.size < 6 || is_digit(*word.at))

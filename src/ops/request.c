@@ -78,8 +78,7 @@ bool request_check(struct arena *arena, const struct operation *operation, const
     if (!json_is_object(request))
         return error_set(err, ERROR_USAGE, "write it as {\"inputs\": [\"trace.sqlite\"]}",
                          "the request is not a JSON object");
-    json_object_foreach((json_t *)request, key, value)
-    {
+    json_object_foreach ((json_t *)request, key, value) {
         const struct parameter *parameter = operation->parameters;
 
         while (parameter->name && strcmp(parameter->name, key) != 0)

@@ -80,7 +80,10 @@ static const char *after_event(const char *at, const char *end)
     if (*at != ',')
         return *at == ']' || at == end ? at : NULL;
     at = json_skip_space(at + 1);
-    return *at == '{' || *at == ']' || at == end ? at : NULL;
+    if (*at != '{')
+        return *at == ']' || at == end ? at : NULL;
+    const char *first = json_skip_space(at + 1);
+    return *first == '"' || *first == '}' || first == end ? at : NULL;
 }
 
 static const char *parse_damaged(struct event_batch *batch, struct slice text, struct event *event,
@@ -129,7 +132,8 @@ const char *batch_parse(struct event_batch *batch, struct slice text, bool is_la
         /* Without its comma, the next text would begin with one. */
         if (next == end && !is_last && json_skip_space(close) == end)
             break;
-        if (!next && (is_last || end - at > LOOKAHEAD_BYTES))
+        if (!next && (is_last || (end - at > LOOKAHEAD_BYTES &&
+                                  !repair_is_unfinished(slice_between(at, end)))))
             next = parse_damaged(batch, slice_between(at, end), event, &parsed);
         if (!next)
             break;

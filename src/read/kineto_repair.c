@@ -43,6 +43,38 @@ const char *repair_event_after(const char *close)
     return *at == '{' && is_event_key(json_skip_space(at + 1)) ? at : NULL;
 }
 
+/* A stray quote leaves a string with a word after it, and a lost brace an object among keys. */
+bool repair_is_unfinished(struct slice text)
+{
+    const char *at = text.at, *end = at + text.size;
+    uint64_t in_object = 0;
+    int depth = 0;
+    char before = '\0';
+
+    for (; at < end; at = json_skip_space(at)) {
+        struct json_string string;
+        char token = *at;
+
+        if (before == '"' ? !strchr(":,}]", token)
+                          : before == ',' && (in_object & 1) && token != '"')
+            return false;
+        if (token == '{' || token == '[') {
+            in_object = in_object << 1 | (token == '{');
+            depth++;
+        } else if (token == '}' || token == ']') {
+            in_object >>= 1;
+            depth--;
+        }
+        if (depth <= 0 || token == '\0')
+            return false;
+        at = token == '"' ? json_scan_string(at, &string) : at + 1;
+        if (!at)
+            return !memchr(text.at, '\0', text.size);
+        before = token;
+    }
+    return true;
+}
+
 static bool ends_array(const char *close)
 {
     const char *at = json_skip_space(close + 1);

@@ -9,6 +9,9 @@
 /* If the brace at `close` is followed by a comma and what looks like an event, that event. */
 const char *repair_event_after(const char *close);
 
+/* Whether `text` looks like the sound beginning of one long value. */
+bool repair_is_unfinished(struct slice text);
+
 /* The end of the event that begins `text`: the first brace that another event or the end of the
  * array follows. NULL if there is none. */
 const char *repair_find_end(struct slice text);

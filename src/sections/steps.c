@@ -117,13 +117,17 @@ static void add_sentence(const struct report *report, const struct step_series *
         buffer_format(&text, ": median %s, p99 %s", units_mean(arena, series->duration.median),
                       units_time(arena, series->duration.p99));
     if (warmup + partial > 0)
-        buffer_format(&text, " (without %s%s%s)", warmup ? units_counted(arena, warmup, "warm-up step") : "",
-                      warmup && partial ? " and " : "", partial ? units_counted(arena, partial, "partial step") : "");
+        buffer_format(&text, " (without %s%s%s)",
+                      warmup ? units_counted(arena, warmup, "warm-up step") : "",
+                      warmup && partial ? " and " : "",
+                      partial ? units_counted(arena, partial, "partial step") : "");
     buffer_put(&text, series->only_enqueues
                           ? ". The markers only queue work, so steps are timed on the GPU."
                           : ".");
-    if (series->gpu_period_ns != UNKNOWN && (double)series->gpu_period_ns > 1.1 * series->duration.median)
-        buffer_format(&text, " The GPU finishes one only every %s, so that is the real pace.", units_time(arena, series->gpu_period_ns));
+    if (series->gpu_period_ns != UNKNOWN &&
+        (double)series->gpu_period_ns > 1.1 * series->duration.median)
+        buffer_format(&text, " The GPU finishes one only every %s, so that is the real pace.",
+                      units_time(arena, series->gpu_period_ns));
     page_add(page, BLOCK_TEXT, "%s", buffer_text(&text));
 }
 

@@ -1,0 +1,73 @@
+# Each target first installs what it needs (scripts/setup). CMakeLists.txt describes the build.
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+EXAMPLE = examples/synthetic-training.json
+C_FILES = $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
+PYTHON = $(shell scripts/setup --python)
+VENV = build/venv
+MAKEFLAGS += --no-print-directory
+
+# $(call build,FOLDER,CMAKE FLAGS)
+define build
+	@cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF $(CMAKE_FLAGS) $(2) >/dev/null
+	@echo "Building in $(1)/"
+	@cmake --build $(1) -j $(JOBS) >/dev/null
+endef
+
+.PHONY: all demo test lint format bench install package clean
+.NOTPARALLEL:
+
+all:
+	@scripts/setup build
+	$(call build,build,-DCMAKE_INSTALL_PREFIX=$(PREFIX))
+
+demo: all
+ifeq ($(TRACE),)
+	@echo "This example is synthetic: no GPU recorded it. For your own: make demo TRACE=file"
+	@echo
+endif
+	@build/gpuscope analyze -- "$(or $(TRACE),$(EXAMPLE))"
+
+test: all
+	@scripts/setup test
+	$(call build,build/sanitize,-DGPUSCOPE_SANITIZE=ON -DGPUSCOPE_TESTS=ON)
+	cd build/sanitize && ctest --output-on-failure -j $(JOBS)
+	GPUSCOPE=build/gpuscope:build/sanitize/gpuscope $(PYTHON) -m pytest
+
+$(VENV)/installed: requirements-lint.txt
+	@scripts/setup lint
+	@echo "Installing $< into $(VENV)/"
+	@$$(scripts/setup --venv-python) -m venv $(VENV)
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+lint: $(VENV)/installed
+	@scripts/setup build test lint
+	$(VENV)/bin/python scripts/check_layers.py
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(call build,build/lint,-DGPUSCOPE_WERROR=ON -DGPUSCOPE_TESTS=ON)
+	@echo "Running clang-tidy"
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
+
+format: $(VENV)/installed
+	@clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format .
+
+bench: all
+	@scripts/setup bench
+	python3 bench/run.py
+
+install: all
+	cmake --install build
+
+package:
+	@scripts/setup build package
+	$(call build,build/package,-DCMAKE_INSTALL_PREFIX=/usr)
+	cd build/package && cpack -B ..
+
+clean:
+	rm -rf build

@@ -1,0 +1,142 @@
+"""Times gpuscope beside the tools that it replaces, on large synthetic inputs.
+
+The inputs are real recordings repeated end to end by the corpus's tile-trace tool. The exit
+status is 1 if a target is missed, or if a case could not be run.
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = ROOT / "build" / "bench"
+GPUSCOPE = ROOT / "build" / "gpuscope"
+CORPUS = Path(os.environ.get("GPUSCOPE_CORPUS", ROOT.parent / "shared" / "corpus"))
+RUNS = 3
+CUDA_SUMMARIES = "cuda_gpu_kern_sum,cuda_api_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum"
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def run_once(command: Sequence[object]) -> Cost:
+    began = time.perf_counter()
+    with subprocess.Popen(
+        [str(word) for word in command],
+        stdout=subprocess.DEVNULL,
+        env={**os.environ, "LC_ALL": "C"},
+    ) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{command[0]} failed with status {process.returncode}")
+    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+
+
+def side_by_side(*commands: Sequence[object]) -> list[Cost]:
+    """The median time and the peak memory of each, taking turns, after one run that is not counted."""
+    rounds = [[run_once(command) for command in commands] for _ in range(RUNS + 1)][1:]
+    return [
+        Cost(
+            statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs)
+        )
+        for costs in zip(*rounds)
+    ]
+
+
+def totals(path: Path) -> dict[str, int]:
+    output = subprocess.run(
+        [GPUSCOPE, path, "--format", "json"], check=True, capture_output=True
+    ).stdout
+    figures: dict[str, int] = json.loads(output)["totals"]
+    return figures
+
+
+def tiled(source: str, name: str, copies: int) -> Path:
+    """Makes the input, and checks that gpuscope reads all of it."""
+    path = WORK / name
+    if not path.exists():
+        print(f"Making {name}: {Path(source).name} x{copies}", flush=True)
+        partial = path.with_name("partial-" + name)
+        subprocess.run(
+            [
+                sys.executable,
+                CORPUS.parent / "tools" / "tile-trace",
+                CORPUS / source,
+                partial,
+                str(copies),
+            ],
+            check=True,
+        )
+        partial.rename(path)
+    one, many = totals(CORPUS / source), totals(path)
+    for figure in ("kernel_launches", "kernel_ns", "api_calls"):
+        if many[figure] != one[figure] * copies:
+            sys.exit(f"{name}: {figure} is {many[figure]}, not {copies} x {one[figure]}")
+    return path
+
+
+def report(
+    path: Path, peer_name: str, peer: Cost, ours: Cost, ratio: float, megabytes: float
+) -> bool:
+    met = peer.seconds >= ours.seconds * ratio and ours.megabytes < megabytes
+    print(f"\n{path.name}, {path.stat().st_size / 1e6:.0f} MB, synthetic")
+    for name, cost in ((peer_name, peer), ("gpuscope", ours)):
+        print(f"  {name:<20} {cost.seconds:7.2f} s {cost.megabytes:7.0f} MB")
+    print(
+        f"  {peer.seconds / ours.seconds:.1f} times faster; the target is {ratio:g} times in under {megabytes:.0f} MB: {'met' if met else 'MISSED'}",
+        flush=True,
+    )
+    return met
+
+
+def bench_nsys() -> bool:
+    found = subprocess.run([ROOT / "scripts" / "peer", "nsys"], stdout=subprocess.PIPE, text=True)
+    if found.returncode:
+        return False
+    path = tiled("nvidia/nsys-sqlite/2024.6_a4500_pytorch_cnn.sqlite", "cnn-x1000.sqlite", 1000)
+    peer, ours = side_by_side(
+        [found.stdout.strip(), "stats", "-q", "-f", "csv", "-r", CUDA_SUMMARIES, path],
+        [GPUSCOPE, path, "--format", "json"],
+    )
+    return report(path, "nsys stats", peer, ours, 5, peer.megabytes)
+
+
+def bench_pytorch() -> bool:
+    path = tiled("pytorch/a100-ddp-nccl-rank0of2.json.gz", "ddp-x50.json", 50)
+    peer, ours = side_by_side(
+        [
+            sys.executable,
+            "-c",
+            "import json, os, sys; trace = json.load(open(sys.argv[1])); os._exit(0)",
+            path,
+        ],
+        [GPUSCOPE, path, "--format", "json"],
+    )
+    return report(path, "json.load", peer, ours, 8, 200)
+
+
+def main() -> int:
+    if not (CORPUS.parent / "tools" / "tile-trace").exists():
+        sys.exit(f"The benchmarks need the corpus, and {CORPUS} is not it. Set GPUSCOPE_CORPUS.")
+    WORK.mkdir(parents=True, exist_ok=True)
+    free = shutil.disk_usage(WORK).free / 1e9
+    print(
+        f"{len(os.sched_getaffinity(0))} cores, {free:.0f} GB of free disk; medians of {RUNS} warm runs"
+    )
+    results = [bench() for bench in (bench_nsys, bench_pytorch)]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
