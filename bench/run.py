@@ -6,7 +6,6 @@ status is 1 if a target is missed, or if a case could not be run.
 
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -44,7 +43,7 @@ def run_once(command: Sequence[object]) -> Cost:
 
 
 def side_by_side(*commands: Sequence[object]) -> list[Cost]:
-    """The median time and the peak memory of each, taking turns, after one run that is not counted."""
+    """The median time and peak memory of each. They take turns; the first is not counted."""
     rounds = [[run_once(command) for command in commands] for _ in range(RUNS + 1)][1:]
     return [
         Cost(
@@ -93,10 +92,8 @@ def report(
     print(f"\n{path.name}, {path.stat().st_size / 1e6:.0f} MB, synthetic")
     for name, cost in ((peer_name, peer), ("gpuscope", ours)):
         print(f"  {name:<20} {cost.seconds:7.2f} s {cost.megabytes:7.0f} MB")
-    print(
-        f"  {peer.seconds / ours.seconds:.1f} times faster; the target is {ratio:g} times in under {megabytes:.0f} MB: {'met' if met else 'MISSED'}",
-        flush=True,
-    )
+    print(f"  {peer.seconds / ours.seconds:.1f} times faster")
+    print(f"  target: {ratio:g} times, in under {megabytes:.0f} MB: {'met' if met else 'MISSED'}")
     return met
 
 
@@ -130,10 +127,7 @@ def main() -> int:
     if not (CORPUS.parent / "tools" / "tile-trace").exists():
         sys.exit(f"The benchmarks need the corpus, and {CORPUS} is not it. Set GPUSCOPE_CORPUS.")
     WORK.mkdir(parents=True, exist_ok=True)
-    free = shutil.disk_usage(WORK).free / 1e9
-    print(
-        f"{len(os.sched_getaffinity(0))} cores, {free:.0f} GB of free disk; medians of {RUNS} warm runs"
-    )
+    print(f"{len(os.sched_getaffinity(0))} cores; medians of {RUNS} warm runs")
     results = [bench() for bench in (bench_nsys, bench_pytorch)]
     return 0 if all(results) else 1
 

@@ -84,7 +84,8 @@ def main() -> None:
         recorder.step(number)
     gpu = {"id": 0, "name": "Synthetic GPU", "computeMajor": 8, "computeMinor": 0, "numSms": 108}
     events = ",\n".join(json.dumps(event) for event in recorder.events)
-    text = f'{{"schemaVersion": 1, "deviceProperties": [{json.dumps(gpu)}], "traceEvents": [\n{events}\n]}}\n'
+    head = f'"schemaVersion": 1, "deviceProperties": [{json.dumps(gpu)}]'
+    text = f'{{{head}, "traceEvents": [\n{events}\n]}}\n'
     Path(__file__).with_name("synthetic-training.json").write_text(text, encoding="utf-8")
 
 

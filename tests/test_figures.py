@@ -11,7 +11,7 @@ every_format = pytest.mark.parametrize("write", WRITERS)
 
 
 def small_run():
-    """On the GPU, in µs: copy 0-100, gemm 105-405, all-reduce 110-510, gemm 405-505, relu 505-508."""
+    """In µs: copy 0-100, gemm 105-405, all-reduce 110-510, gemm 405-505, relu 505-508."""
     run = Run()
     run.copy("HtoD", 1_000_000, 100 * US)
     with run.range("forward"):

@@ -50,7 +50,7 @@ def test_nsys_backtraces_nested_calls_domains_and_open_ranges(gpuscope, tmp_path
         INSERT INTO StringIds VALUES (50, 'cuLaunchKernel'), (51, 'aten::mm, seq = 3, op_id = 9');
         CREATE TEMP TABLE c AS SELECT * FROM CUPTI_ACTIVITY_KIND_RUNTIME;
         INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT start, end, 67, globalTid, 1, nameId FROM c;
-        INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT start + 9, end - 9, 1, globalTid, 1, 50 FROM c;
+        INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT start+9, end-9, 1, globalTid, 1, 50 FROM c;
         INSERT INTO NVTX_EVENTS SELECT start, NULL, 59, 'open', NULL, globalTid, 2 FROM c;
         INSERT INTO NVTX_EVENTS SELECT start, end, 59, NULL, 51, globalTid, 0 FROM c;
         INSERT INTO NVTX_EVENTS SELECT end + 7, NULL, 75, 'lib', NULL, globalTid, 2 FROM c;
@@ -83,10 +83,12 @@ def test_nsys_whole_graphs_migrations_and_memory(gpuscope, tmp_path):
             deviceId, streamId, globalPid, 1 AS graphId FROM CUPTI_ACTIVITY_KIND_KERNEL;
         CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY AS SELECT end + 50000 AS start, end + 60000 AS end,
             deviceId, globalPid, 4096 AS bytes, 12 AS copyKind FROM CUPTI_ACTIVITY_KIND_GRAPH_TRACE;
-        CREATE TABLE CUDA_GPU_MEMORY_USAGE_EVENTS(start, globalPid, address, bytes, memKind, memoryOperationType);
+        CREATE TABLE CUDA_GPU_MEMORY_USAGE_EVENTS(
+            start, globalPid, address, bytes, memKind, memoryOperationType);
         INSERT INTO CUDA_GPU_MEMORY_USAGE_EVENTS VALUES (1, {process}, 8, 500, 2, 1),
-            (2, {process}, 16, 100, 2, 0), (3, {process}, 32, 70, 2, 0), (4, {process}, 16, 100, 2, 1),
-            (5, {process}, 64, 60, 2, 0), (6, {process}, 99, 9000, 1, 0);
+            (2, {process}, 16, 100, 2, 0), (3, {process}, 32, 70, 2, 0),
+            (4, {process}, 16, 100, 2, 1), (5, {process}, 64, 60, 2, 0),
+            (6, {process}, 99, 9000, 1, 0);
     """,
     )
 
@@ -138,7 +140,8 @@ def test_rocpd_recordings_that_share_tables_are_told_apart_by_guid(gpuscope, tmp
         edit(
             path,
             f"""
-            CREATE TABLE {table} AS SELECT *, 'a' AS guid FROM {table}_a UNION ALL SELECT *, 'b' FROM {table}_b;
+            CREATE TABLE {table} AS SELECT *, 'a' AS guid FROM {table}_a
+                UNION ALL SELECT *, 'b' FROM {table}_b;
             DROP TABLE {table}_a; DROP TABLE {table}_b;
         """,
         )

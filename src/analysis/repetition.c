@@ -13,13 +13,19 @@
 
 /* A kernel, or a whole graph replay. */
 struct launch_token {
-    struct interval time;
-    uint32_t key;   /* twice the name, plus one for a replay */
-    uint32_t waits; /* how often the host had waited for the GPU before it was launched */
+    uint32_t first, last; /* the operation that starts first, and the one that ends last */
+    uint32_t key;         /* twice the name, plus one for a replay */
+    uint32_t waits;       /* how often the host had waited for the GPU before it was launched */
+};
+
+/* The positions of one key among the tokens. */
+struct turns {
+    const uint32_t *order;
+    uint32_t count;
 };
 
 struct candidate {
-    struct timeline turns;
+    struct turns turns;
     uint32_t period; /* the median distance */
     bool is_synced;
 };
@@ -88,7 +94,8 @@ static void list_tokens(struct search *search, uint32_t process, uint32_t device
         if (replay && op->correlation == replay) {
             struct launch_token *token = &search->tokens.items[replay_token];
 
-            token->time = interval_hull(token->time, op->time);
+            if (op->time.end_ns > trace->ops.items[token->last].time.end_ns)
+                token->last = line.order[i];
             continue;
         }
         for (; op->call != NONE && next_call < op->call; next_call++)
@@ -99,8 +106,16 @@ static void list_tokens(struct search *search, uint32_t process, uint32_t device
             replay_token = search->tokens.count;
         }
         *VEC_PUSH(search->arena, &search->tokens) =
-            (struct launch_token){op->time, op->name * 2 + in_graph, waits};
+            (struct launch_token){line.order[i], line.order[i], op->name * 2 + in_graph, waits};
     }
+}
+
+static struct interval time_of(const struct search *search, uint32_t token)
+{
+    const struct gpu_op *ops = search->view->trace->ops.items;
+
+    return (struct interval){ops[search->tokens.items[token].first].time.start_ns,
+                             ops[search->tokens.items[token].last].time.end_ns};
 }
 
 static uint32_t key_of(const void *tokens, uint32_t row)
@@ -108,13 +123,13 @@ static uint32_t key_of(const void *tokens, uint32_t row)
     return ((const struct launch_token *)tokens)[row].key;
 }
 
-static uint32_t distance_at(const struct timeline *turns, uint32_t i)
+static uint32_t distance_at(const struct turns *turns, uint32_t i)
 {
     return turns->order[i + 1] - turns->order[i];
 }
 
 /* The median of up to 255 distances, spread over the run. */
-static uint32_t usual_distance(const struct timeline *turns)
+static uint32_t usual_distance(const struct turns *turns)
 {
     int64_t distances[255];
     size_t gaps = turns->count - 1, count = MIN(gaps, COUNT_OF(distances));
@@ -127,9 +142,9 @@ static uint32_t usual_distance(const struct timeline *turns)
 static void consider_key(struct search *search, uint32_t key)
 {
     const struct launch_token *tokens = search->tokens.items;
-    struct candidate candidate = {
-        .turns = groups_timeline(&search->by_key, key, tokens, sizeof *tokens)};
-    const struct timeline *turns = &candidate.turns;
+    struct candidate candidate = {.turns = {search->by_key.members + search->by_key.first[key],
+                                            groups_size(&search->by_key, key)}};
+    const struct turns *turns = &candidate.turns;
     uint64_t even = 0, synced = 0, gaps = turns->count - 1;
 
     candidate.period = usual_distance(turns);
@@ -204,7 +219,7 @@ static uint32_t start_by_wait(const struct search *search, const struct candidat
     int64_t longest_ns = INT64_MIN;
 
     for (uint32_t i = loop->turns.order[middle] + 1; i <= loop->turns.order[middle + 1]; i++) {
-        int64_t pause_ns = tokens[i].time.start_ns - tokens[i - 1].time.end_ns;
+        int64_t pause_ns = time_of(search, i).start_ns - time_of(search, i - 1).end_ns;
 
         if (tokens[i].waits > tokens[i - 1].waits && pause_ns > longest_ns) {
             longest_ns = pause_ns;
@@ -224,10 +239,12 @@ static uint32_t choose_anchor(const struct search *search, const struct candidat
 
     for (uint32_t i = 0; i < search->candidates.count; i++) {
         const struct candidate *candidate = &search->candidates.items[i];
-        uint32_t at = timeline_rank(&candidate->turns, tokens[start].time.start_ns - 1, 0);
+        uint32_t at = 0;
 
+        while (at < candidate->turns.count && candidate->turns.order[at] < start)
+            at++;
         if (is_same_level(level, candidate) && at < candidate->turns.count &&
-            candidate->turns.order[at] >= start && candidate->turns.order[at] < nearest) {
+            candidate->turns.order[at] < nearest) {
             nearest = candidate->turns.order[at];
             *loop = candidate;
         }
@@ -244,7 +261,6 @@ static uint32_t choose_anchor(const struct search *search, const struct candidat
 static struct interval_set slice_time(struct arena *arena, const struct search *search,
                                       const struct candidate *loop, uint32_t lead)
 {
-    const struct launch_token *tokens = search->tokens.items;
     struct interval_set slices = {0};
     uint32_t first = 0;
 
@@ -253,12 +269,12 @@ static struct interval_set slice_time(struct arena *arena, const struct search *
 
         first = MAX(anchor - MIN(anchor, lead), earliest);
         if (i > 0)
-            slices.items[i - 1].end_ns = tokens[first].time.start_ns;
-        *VEC_PUSH(arena, &slices) = tokens[first].time;
+            slices.items[i - 1].end_ns = time_of(search, first).start_ns;
+        *VEC_PUSH(arena, &slices) = time_of(search, first);
     }
     struct interval *last = &slices.items[slices.count - 1];
     for (uint32_t i = first; i < MIN(first + loop->period, search->tokens.count); i++)
-        last->end_ns = MAX(last->end_ns, tokens[i].time.end_ns);
+        last->end_ns = MAX(last->end_ns, time_of(search, i).end_ns);
     return slices;
 }
 

@@ -48,19 +48,19 @@ static bool are_alike(const struct step_series *series, const struct step *a, co
  * stays in one group. The last group takes whatever fits no other. */
 static void assign_groups(struct arena *arena, struct step_series *series)
 {
-    const struct step *latest[MOST_GROUPS];
+    uint32_t latest[MOST_GROUPS] = {0};
 
     for (uint32_t i = 0; i < series->steps.count; i++) {
         struct step *step = &series->steps.items[i];
 
         for (step->group = 0; step->group < MIN(series->groups.count, MOST_GROUPS - 1);
              step->group++)
-            if (are_alike(series, step, latest[step->group]))
+            if (are_alike(series, step, &series->steps.items[latest[step->group]]))
                 break;
         if (step->group == series->groups.count)
             *VEC_PUSH(arena, &series->groups) =
                 (struct step_group){.role = named_role(series, step)};
-        latest[step->group] = step;
+        latest[step->group] = i;
         series->groups.items[step->group].count++;
     }
 }

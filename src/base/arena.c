@@ -15,7 +15,7 @@
 #define MAPPED_FROM ((size_t)1 << 21)
 #endif
 #define CHUNK_SIZE ((size_t)65536)
-#define HUGE_PAGE ((size_t)1 << 21)
+#define MAPPING_GRANULE ((size_t)1 << 16)
 
 struct block {
     alignas(max_align_t) struct block *next;
@@ -139,7 +139,8 @@ _Noreturn void arena_fail(struct arena *arena)
     longjmp(*arena->escape, 1);
 }
 
-/* Large blocks are mapped: they grow without a copy, and huge pages spare most page faults. */
+/* Large blocks are mapped, so that they grow without a copy. Huge pages are not asked for: in a
+ * virtual machine that hands free memory back, touching fresh ones doubled the whole run time. */
 static struct block *resize_memory(struct block *old, size_t size)
 {
     if (size < MAPPED_FROM)
@@ -150,7 +151,6 @@ static struct block *resize_memory(struct block *old, size_t size)
               : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
-    madvise(memory, size, MADV_HUGEPAGE);
     if (old && !remap) {
         memcpy(memory, old, old->size);
         free(old);
@@ -166,7 +166,7 @@ static void *resize_block(struct arena *arena, struct block *old, size_t size)
         arena_fail(arena);
     size += sizeof(struct block);
     if (size >= MAPPED_FROM)
-        size = (size + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
+        size = (size + MAPPING_GRANULE - 1) & ~(MAPPING_GRANULE - 1);
     charge(arena, size - old_size);
     struct block *block = resize_memory(old, size);
     if (!block) {

@@ -96,29 +96,50 @@ void interval_sort(struct arena *arena, void *rows, size_t count, size_t size)
     arena_free(s.arena);
 }
 
-uint32_t timeline_rank(const struct timeline *line, int64_t at_ns, uint32_t hint)
+/* Gallops out from the hint, then halves. Inline, so that the compiler sees through `start_at`. */
+static inline uint32_t rank_from(const void *rows, size_t count,
+                                 int64_t (*start_at)(const void *, size_t), int64_t at_ns,
+                                 size_t hint)
 {
-    size_t low = MIN(hint, line->count), high = low;
+    size_t low = MIN(hint, count), high = low;
 
-    for (size_t step = 1; low > 0 && timeline_time(line, (uint32_t)low - 1).start_ns > at_ns;
-         step *= 2) {
+    for (size_t step = 1; low > 0 && start_at(rows, low - 1) > at_ns; step *= 2) {
         high = low - 1;
         low = low > step ? low - step : 0;
     }
-    for (size_t step = 1;
-         high < line->count && timeline_time(line, (uint32_t)high).start_ns <= at_ns; step *= 2) {
+    for (size_t step = 1; high < count && start_at(rows, high) <= at_ns; step *= 2) {
         low = high + 1;
-        high = MIN(high + step, line->count);
+        high = MIN(high + step, count);
     }
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
-        if (timeline_time(line, (uint32_t)middle).start_ns <= at_ns)
+        if (start_at(rows, middle) <= at_ns)
             low = middle + 1;
         else
             high = middle;
     }
     return (uint32_t)low;
+}
+
+static int64_t timeline_start(const void *line, size_t position)
+{
+    return timeline_time(line, (uint32_t)position).start_ns;
+}
+
+uint32_t timeline_rank(const struct timeline *line, int64_t at_ns, uint32_t hint)
+{
+    return rank_from(line, line->count, timeline_start, at_ns, hint);
+}
+
+static int64_t row_start(const void *rows, size_t position)
+{
+    return ((const struct interval *)rows)[position].start_ns;
+}
+
+uint32_t interval_rank(const struct interval *rows, uint32_t count, int64_t at_ns, uint32_t hint)
+{
+    return rank_from(rows, count, row_start, at_ns, hint);
 }
 
 void interval_set_add(struct arena *arena, struct interval_set *set, struct interval time)

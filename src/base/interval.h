@@ -70,6 +70,9 @@ static inline struct interval timeline_time(const struct timeline *line, uint32_
  * its last answer costs linear time in all. */
 uint32_t timeline_rank(const struct timeline *line, int64_t at_ns, uint32_t hint);
 
+/* The same for intervals that are sorted by start. */
+uint32_t interval_rank(const struct interval *rows, uint32_t count, int64_t at_ns, uint32_t hint);
+
 /* Adds an interval that starts no earlier than the last one added. */
 void interval_set_add(struct arena *arena, struct interval_set *set, struct interval time);
 

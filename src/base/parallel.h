@@ -30,6 +30,10 @@ bool parallel_for(struct arena *arena, const struct control *control, size_t cou
 bool parallel_each(struct arena *arena, const struct control *control, task_fn *const *tasks,
                    size_t count, void *arg, struct error *err);
 
+/* Makes the system supply these unused bytes now, on every core. Left to one thread that fills
+ * them, the page faults take longer than the filling. */
+void parallel_prefault(const struct control *control, void *memory, size_t size);
+
 /* A worker of a pipeline. Its memory is freed when the pipeline ends. */
 struct worker {
     struct arena *arena;

@@ -59,6 +59,19 @@ void table_index_insert(struct arena *arena, struct table_index *index, uint32_t
     place(index, (struct table_slot){hash, count + 1});
 }
 
+/* Keys are a few words long, and a call to memcmp() would cost more than the comparison. */
+static inline bool same_key(const void *a, const void *b, size_t size)
+{
+    const unsigned char *x = a, *y = b;
+    uint64_t difference = 0;
+
+    if (size < 8)
+        return memcmp(a, b, size) == 0;
+    for (size_t at = 0; at + 8 < size; at += 8)
+        difference |= load_word(x + at) ^ load_word(y + at);
+    return (difference | (load_word(x + size - 8) ^ load_word(y + size - 8))) == 0;
+}
+
 static uint32_t find_hashed(const struct table_index *index, const char *items, size_t size,
                             const void *key, size_t key_size, uint32_t hash)
 {
@@ -67,7 +80,7 @@ static uint32_t find_hashed(const struct table_index *index, const char *items, 
     for (uint32_t at = hash & index->mask; index->slots[at].position; at = (at + 1) & index->mask) {
         uint32_t found = index->slots[at].position - 1;
 
-        if (index->slots[at].hash == hash && memcmp(items + found * size, key, key_size) == 0)
+        if (index->slots[at].hash == hash && same_key(items + found * size, key, key_size))
             return found;
     }
     return NONE;
@@ -84,7 +97,7 @@ uint32_t table_add(struct arena *arena, struct table_index *index, void *items, 
 {
     char *bytes = items;
 
-    if (*count && memcmp(bytes + index->recent * size, record, key_size) == 0)
+    if (*count && same_key(bytes + index->recent * size, record, key_size))
         return index->recent;
     uint32_t hash = (uint32_t)hash_bytes(record, key_size);
     uint32_t found = find_hashed(index, bytes, size, record, key_size, hash);

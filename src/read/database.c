@@ -218,6 +218,16 @@ bool database_has_table(const struct database *database, const char *name)
     return find_table(database, name) != NONE;
 }
 
+size_t database_estimate_rows(struct database *database, const char *name)
+{
+    uint32_t table = find_table(database, name);
+
+    return table == NONE || database->needs_library
+               ? 0
+               : pages_estimate_rows(database->arena, &database->file,
+                                     database->root_pages.items[table]);
+}
+
 static bool read_layout(struct database *database, const char *table, struct layout *layout,
                         struct error *err)
 {
@@ -282,7 +292,7 @@ static bool can_decode_pages(const struct database *database, const struct layou
                              const struct scan_plan *plan)
 {
     for (size_t i = 0; i < plan->scan->column_count; i++)
-        if (plan->fields[i] != NONE && !plan->is_text[i] &&
+        if (plan->fields[i] < layout->columns.count && !plan->is_text[i] &&
             layout->columns.items[plan->fields[i]].has_default)
             return false;
     return !database->needs_library && !layout->has_generated &&

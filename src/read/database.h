@@ -34,6 +34,9 @@ bool database_was_interrupted(const struct database *database);
 const char *const *database_tables(const struct database *database);
 bool database_has_table(const struct database *database, const char *name);
 
+/* About how many rows a table has, erring low; 0 if that cannot be told cheaply. */
+size_t database_estimate_rows(struct database *database, const char *name);
+
 /* A table that does not exist has no rows. `arena` must be, or be a parent of, every arena that
  * the row function allocates from. */
 bool database_scan(struct arena *arena, struct database *database, const struct scan *scan,

@@ -6,6 +6,7 @@
 
 #define INTERIOR_PAGE 5
 #define LEAF_PAGE 13
+#define SAMPLED_LEAVES 32
 #define BATCH_BYTES (1 << 18)
 /* Readable bytes after a page or record, so that numbers load without a check each. */
 #define SLACK 32
@@ -42,7 +43,7 @@ static uint32_t read_u32(const uint8_t *at)
     return read_u16(at) << 16 | read_u16(at + 2);
 }
 
-static uint64_t read_u64(const uint8_t *at)
+static inline uint64_t read_u64(const uint8_t *at)
 {
     return (uint64_t)at[0] << 56 | (uint64_t)at[1] << 48 | (uint64_t)at[2] << 40 |
            (uint64_t)at[3] << 32 | (uint64_t)at[4] << 24 | (uint64_t)at[5] << 16 |
@@ -114,24 +115,41 @@ static bool add_children(struct arena *arena, const struct page_file *file, cons
     return true;
 }
 
-/* All leaves are equally deep, so the tree is opened level by level without reading them. */
-static bool list_leaves(struct arena *arena, struct walk *walk, struct error *err)
+/* All leaves are equally deep, so the tree is opened level by level without reading them.
+ * Returns the page that is damaged, or 0. */
+static uint32_t list_leaves(struct arena *arena, const struct page_file *file, uint32_t root_page,
+                            struct page_list *leaves)
 {
-    const struct page_file *file = walk->file;
     bool *seen = NEW_ARRAY(arena, bool, (size_t)file->page_count + 1);
     uint8_t *page = NEW_ARRAY(arena, uint8_t, file->page_size);
 
-    *VEC_PUSH(arena, &walk->leaves) = walk->plan->root_page;
-    while (page_type(file, walk->leaves.items[0]) == INTERIOR_PAGE) {
-        struct page_list level = walk->leaves;
+    *VEC_PUSH(arena, leaves) = root_page;
+    while (leaves->count > 0 && page_type(file, leaves->items[0]) == INTERIOR_PAGE) {
+        struct page_list level = *leaves;
 
-        walk->leaves = (struct page_list){0};
+        *leaves = (struct page_list){0};
         for (uint32_t i = 0; i < level.count; i++)
             if (!read_pages(file, level.items[i], 1, page) ||
-                !add_children(arena, file, page, seen, &walk->leaves))
-                return damaged(walk, level.items[i], err);
+                !add_children(arena, file, page, seen, leaves))
+                return level.items[i];
     }
-    return true;
+    return 0;
+}
+
+size_t pages_estimate_rows(struct arena *arena, const struct page_file *file, uint32_t root_page)
+{
+    struct arena *scratch = arena_child(arena);
+    uint8_t *page = NEW_ARRAY(scratch, uint8_t, file->page_size);
+    struct page_list leaves = {0};
+    size_t rows = 0;
+
+    if (list_leaves(scratch, file, root_page, &leaves) == 0 && leaves.count > 0)
+        for (size_t i = 0; i < SAMPLED_LEAVES; i++)
+            if (read_pages(file, leaves.items[leaves.count * (2 * i + 1) / (2 * SAMPLED_LEAVES)], 1,
+                           page))
+                rows += MIN(read_u16(page + 3), file->page_size / 16);
+    arena_free(scratch);
+    return rows * leaves.count / SAMPLED_LEAVES / 50 * 49;
 }
 
 int64_t cell_from_real(double value)
@@ -139,7 +157,7 @@ int64_t cell_from_real(double value)
     return fabs(value) < 9e18 ? (int64_t)llround(value) : UNKNOWN;
 }
 
-static int64_t decode_number(uint64_t type, const uint8_t *at, uint64_t size)
+static inline int64_t decode_number(uint64_t type, const uint8_t *at, uint64_t size)
 {
     if (type - 1 < 6)
         return (int64_t)read_u64(at) >> (64 - 8 * size);
@@ -341,9 +359,10 @@ bool pages_scan(struct arena *arena, const struct page_file *file, const struct 
     struct pipeline pipeline = {fetch_leaves, decode_leaves, give_rows, &walk, 0};
 
     map_fields(scratch, &walk);
-    bool ok = list_leaves(scratch, &walk, err);
+    uint32_t bad_page = list_leaves(scratch, file, plan->root_page, &walk.leaves);
     pipeline.batches = (walk.leaves.count + walk.batch_pages - 1) / walk.batch_pages;
-    ok = ok && pipeline_run(arena, file->input->control, &pipeline, err);
+    bool ok = bad_page ? damaged(&walk, bad_page, err)
+                       : pipeline_run(arena, file->input->control, &pipeline, err);
     arena_free(scratch);
     return ok;
 }

@@ -22,6 +22,8 @@ struct scan_plan {
 /* False for a table without rowids, whose pages are laid out as an index. */
 bool pages_hold_table(const struct page_file *file, uint32_t root_page);
 
+size_t pages_estimate_rows(struct arena *arena, const struct page_file *file, uint32_t root_page);
+
 bool pages_scan(struct arena *arena, const struct page_file *file, const struct scan_plan *plan,
                 struct error *err);
 

@@ -192,13 +192,14 @@ static void parse_pending(struct kineto *kineto, bool is_last)
     struct buffer *pending = &kineto->pending;
 
     json_pad(pending);
-    const char *at = json_skip_space(pending->bytes), *end = pending->bytes + pending->size;
+    char *start = buffer_text(pending);
+    const char *at = json_skip_space(start), *end = start + pending->size;
     for (const char *before = NULL; at < end && at != before;) {
         before = at;
         at = json_skip_space(parse_next(kineto, slice_between(at, end), is_last));
     }
     pending->size = (size_t)(end - at);
-    memmove(pending->bytes, at, pending->size);
+    memmove(start, at, pending->size);
     kineto->retry_size = 2 * pending->size;
 }
 

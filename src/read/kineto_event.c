@@ -192,7 +192,7 @@ static const char *parse_text(const struct parser *parser, const struct key *key
     struct slice text =
         string.special ? json_decode(string, &decoded, &event->repaired) : string.raw;
     if (key->type == PHASE) {
-        event->phase = text.size == 1 ? *text.at : '\0';
+        event->phase = *(text.size == 1 ? text.at : "");
     } else if (key->type == CATEGORY) {
         const struct key *category = find_key(&parser->keys->categories, text);
 

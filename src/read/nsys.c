@@ -352,6 +352,9 @@ static bool read_nsys(struct arena *scratch, struct input *input, struct trace *
                         .recent_thread = NONE};
 
     trace->vendor = VENDOR_NVIDIA;
+    trace_expect(trace, database_estimate_rows(input->database, "CUPTI_ACTIVITY_KIND_KERNEL"),
+                 database_estimate_rows(input->database, "CUPTI_ACTIVITY_KIND_RUNTIME"),
+                 input->control);
     if (!nsys_read_numbering(&nsys, err))
         return false;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {

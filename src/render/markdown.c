@@ -79,16 +79,15 @@ static void put_table(struct arena *arena, struct sink *sink, const struct block
     for (size_t i = 0; i < table->column_count; i++)
         sink_put(sink, table->columns[i].kind == COLUMN_NUMBER ? "|--:" : "|---");
     sink_put(sink, "|\n");
-    for (size_t cell = 0; cell < table->cells.count; cell++) {
-        size_t column = cell % table->column_count;
-
+    for (size_t cell = 0, column = 0; cell < table->cells.count; cell++) {
         sink_put(sink, "| ");
         if (table->columns[column].kind == COLUMN_NAME)
             put_code(sink, slice_of(text_shorten(arena, table->cells.items[cell], LONGEST_NAME)),
                      true);
         else
             put_inline(sink, table->cells.items[cell], true);
-        sink_put(sink, column + 1 == table->column_count ? " |\n" : " ");
+        column = column + 1 == table->column_count ? 0 : column + 1;
+        sink_put(sink, column == 0 ? " |\n" : " ");
     }
 }
 

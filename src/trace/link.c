@@ -1,85 +1,65 @@
 #include "trace/link.h"
 
-/* Correlation ids are nearly consecutive, so they are filed in pages of neighbours. */
-#define PAGE_SIZE 32
-
-struct page_key {
-    uint64_t number, process;
-};
-
-struct page {
-    struct page_key key;
-    uint32_t rows[PAGE_SIZE];
-};
-
+/* One process's operations by correlation id. Ids rise nearly as time does, so sorting them and
+ * searching on from the last hit both take linear time. To sort as an interval does, a row holds
+ * the id as its start, and the operation's index, negated, as its end. */
 struct directory {
-    struct arena *arena;
-    TABLE(struct page) pages;
-    uint32_t recent;
+    VEC(struct interval) rows;
+    uint32_t hint;
 };
 
-static struct page *find_page(struct directory *directory, struct page_key key)
+static struct directory *file_ops(struct arena *arena, const struct trace *trace)
 {
-    struct page *pages = directory->pages.items;
+    struct directory *directories = NEW_ARRAY(arena, struct directory, trace->processes.count);
 
-    if (!pages)
-        return NULL;
-    if (pages[directory->recent].key.number != key.number ||
-        pages[directory->recent].key.process != key.process) {
-        uint32_t found = TABLE_FIND(&directory->pages, &key, sizeof key);
+    for (uint32_t i = 0; i < trace->ops.count; i++) {
+        const struct gpu_op *op = &trace->ops.items[i];
+        struct directory *directory = &directories[op_stream(trace, op)->process];
 
-        if (found == NONE)
-            return NULL;
-        directory->recent = found;
+        if (op->correlation)
+            *VEC_PUSH(arena, &directory->rows) =
+                (struct interval){(int64_t)op->correlation, -(int64_t)i};
     }
-    return &pages[directory->recent];
+    for (uint32_t i = 0; i < trace->processes.count; i++)
+        VEC_SORT_BY_TIME(arena, &directories[i].rows);
+    return directories;
 }
 
-static uint32_t look_up(struct directory *directory, uint32_t process, uint64_t correlation)
+static void seek(struct directory *directory, uint64_t correlation)
 {
-    struct page *page = find_page(directory, (struct page_key){correlation / PAGE_SIZE, process});
-
-    return page ? page->rows[correlation % PAGE_SIZE] : NONE;
+    directory->hint = interval_rank(directory->rows.items, directory->rows.count,
+                                    (int64_t)(correlation - 1), directory->hint);
 }
 
-static uint32_t *entry(struct directory *directory, uint32_t process, uint64_t correlation)
+/* After seek(), the `nth` operation with that id, or NULL. */
+static struct gpu_op *found(struct trace *trace, const struct directory *directory,
+                            uint64_t correlation, uint32_t nth)
 {
-    struct page_key key = {correlation / PAGE_SIZE, process};
-    struct page *page = find_page(directory, key);
+    uint32_t at = directory->hint + nth;
 
-    if (!page) {
-        struct page blank = {.key = key};
-
-        memset(blank.rows, 0xFF, sizeof blank.rows);
-        directory->recent = TABLE_ADD(directory->arena, &directory->pages, &blank, sizeof key);
-        page = &directory->pages.items[directory->recent];
-    }
-    return &page->rows[correlation % PAGE_SIZE];
+    return at < directory->rows.count && (uint64_t)directory->rows.items[at].start_ns == correlation
+               ? &trace->ops.items[-directory->rows.items[at].end_ns]
+               : NULL;
 }
 
-static bool starts_work(enum call_kind kind)
+static bool starts_work(const struct trace *trace, const struct call *call)
 {
+    enum call_kind kind = call_kind(trace, call);
+
     return kind == CALL_LAUNCH || kind == CALL_GRAPH_LAUNCH || kind == CALL_COPY ||
            kind == CALL_MEMSET;
 }
 
 /* Of two calls with one id the earlier is kept: a driver call repeats its runtime call's. */
-static void file_calls(struct trace *trace, struct directory *directory)
+static bool takes_over(struct trace *trace, const struct call *call, uint32_t linked)
 {
-    for (uint32_t i = 0; i < trace->calls.count; i++) {
-        const struct call *call = &trace->calls.items[i];
-
-        if (call->correlation == 0)
-            continue;
-        uint32_t *filed = entry(directory, thread_process(trace, call->thread), call->correlation);
-        const struct call *earlier = *filed == NONE ? NULL : &trace->calls.items[*filed];
-        if (!earlier)
-            *filed = i;
-        else if (starts_work(call_kind(trace, call)) && !starts_work(call_kind(trace, earlier)))
-            *filed = i;
-        else if (starts_work(call_kind(trace, call)) && earlier->time.end_ns < call->time.start_ns)
-            trace->notes[NOTE_REPEATED_CORRELATION]++;
-    }
+    if (linked == NONE || !starts_work(trace, call))
+        return linked == NONE;
+    const struct call *earlier = &trace->calls.items[linked];
+    if (!starts_work(trace, earlier))
+        return true;
+    trace->notes[NOTE_REPEATED_CORRELATION] += earlier->time.end_ns < call->time.start_ns;
+    return false;
 }
 
 /* ROCm records some copies to the host as device-to-device, and some without a size. */
@@ -115,43 +95,47 @@ static void apply_arguments(struct trace *trace, struct gpu_op *op,
         correct_transfer(trace, op, trace->transfers.items[arguments->transfer]);
 }
 
-static void apply_call(struct gpu_op *op, const struct call *call, enum call_kind kind)
+static void link_call(struct trace *trace, struct directory *directory, uint32_t index)
 {
-    if (kind == CALL_GRAPH_LAUNCH)
-        op->flags |= OP_IN_GRAPH;
-    /* A start of 0 long before the launch is a lost time stamp that kept its duration. */
-    if (op->time.start_ns == 0 && call->time.start_ns > SECOND) {
-        op->time = (struct interval){0, 0};
-        op->flags |= OP_UNTIMED;
+    const struct call *call = &trace->calls.items[index];
+
+    seek(directory, call->correlation);
+    struct gpu_op *op = found(trace, directory, call->correlation, 0);
+    if (!op || !takes_over(trace, call, op->call))
+        return;
+    for (uint32_t nth = 1; op; op = found(trace, directory, call->correlation, nth++)) {
+        op->call = index;
+        if (call_kind(trace, call) == CALL_GRAPH_LAUNCH)
+            op->flags |= OP_IN_GRAPH;
+        /* A start of 0 long before the launch is a lost time stamp that kept its duration. */
+        if (op->time.start_ns == 0 && call->time.start_ns > SECOND) {
+            op->time = (struct interval){0, 0};
+            op->flags |= OP_UNTIMED;
+        }
     }
+}
+
+/* One call can start several operations, as a large copy does. Its size is then none of theirs. */
+static void link_arguments(struct trace *trace, struct directory *directory,
+                           const struct call_arguments *arguments)
+{
+    seek(directory, arguments->correlation);
+    struct gpu_op *op = found(trace, directory, arguments->correlation, 0);
+
+    if (op && !(op->flags & OP_IN_GRAPH) && !found(trace, directory, arguments->correlation, 1))
+        apply_arguments(trace, op, arguments);
 }
 
 void link_ops_to_calls(struct trace *trace)
 {
     struct arena *scratch = arena_child(trace->arena);
-    struct directory calls = {.arena = scratch}, arguments = {.arena = scratch};
+    struct directory *directories = file_ops(scratch, trace);
 
-    file_calls(trace, &calls);
-    for (uint32_t i = 0; i < trace->arguments.count; i++) {
-        const struct call_arguments *row = &trace->arguments.items[i];
-
-        *entry(&arguments, row->process, row->correlation) = i;
-    }
-    for (uint32_t i = 0; i < trace->ops.count; i++) {
-        struct gpu_op *op = &trace->ops.items[i];
-        uint32_t process = op_stream(trace, op)->process;
-
-        if (op->correlation == 0)
-            continue;
-        op->call = look_up(&calls, process, op->correlation);
-        if (op->call != NONE) {
-            const struct call *call = &trace->calls.items[op->call];
-
-            apply_call(op, call, call_kind(trace, call));
-        }
-        uint32_t row = look_up(&arguments, process, op->correlation);
-        if (row != NONE && !(op->flags & OP_IN_GRAPH))
-            apply_arguments(trace, op, &trace->arguments.items[row]);
-    }
+    for (uint32_t i = 0; i < trace->calls.count; i++)
+        if (trace->calls.items[i].correlation)
+            link_call(trace, &directories[thread_process(trace, trace->calls.items[i].thread)], i);
+    for (uint32_t i = 0; i < trace->arguments.count; i++)
+        link_arguments(trace, &directories[trace->arguments.items[i].process],
+                       &trace->arguments.items[i]);
     arena_free(scratch);
 }

@@ -16,6 +16,15 @@ struct trace *trace_new(struct arena *arena, const char *path)
     return trace;
 }
 
+void trace_expect(struct trace *trace, size_t ops, size_t calls, const struct control *control)
+{
+    VEC_RESERVE(trace->arena, &trace->ops, ops + 1);
+    VEC_RESERVE(trace->arena, &trace->calls, calls + 1);
+    parallel_prefault(control, trace->ops.items + trace->ops.count, ops * sizeof(struct gpu_op));
+    parallel_prefault(control, trace->calls.items + trace->calls.count,
+                      calls * sizeof(struct call));
+}
+
 uint32_t trace_string(struct trace *trace, struct slice text)
 {
     return strings_add(trace->arena, &trace->strings, text);

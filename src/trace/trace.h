@@ -52,6 +52,9 @@ struct trace {
 
 struct trace *trace_new(struct arena *arena, const char *path);
 
+/* Readies memory for about this many more operations and calls. It only saves time. */
+void trace_expect(struct trace *trace, size_t ops, size_t calls, const struct control *control);
+
 /* Each of these returns the index of the row, which is added if it is new. */
 uint32_t trace_string(struct trace *trace, struct slice text);
 uint32_t trace_process(struct trace *trace, int64_t recording, int64_t pid);

@@ -109,7 +109,7 @@ static void microseconds_become_exact_nanoseconds(void **state)
 static void escapes_are_decoded(void **state)
 {
     struct buffer scratch = {.arena = *state};
-    struct json_string string;
+    struct json_string string = {0};
     bool repaired = false;
 
     assert_non_null(json_scan_string(padded(*state, "\"a\\n\\u00b5\\ud83d\\ude00\\\"\""), &string));
