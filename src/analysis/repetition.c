@@ -261,7 +261,8 @@ static uint32_t choose_anchor(const struct search *search, const struct candidat
 static struct interval_set slice_time(struct arena *arena, const struct search *search,
                                       const struct candidate *loop, uint32_t lead)
 {
-    struct interval_set slices = {0};
+    struct interval_set slices = {NEW_ARRAY(arena, struct interval, loop->turns.count),
+                                  loop->turns.count, loop->turns.count};
     uint32_t first = 0;
 
     for (uint32_t i = 0; i < loop->turns.count; i++) {
@@ -270,7 +271,7 @@ static struct interval_set slice_time(struct arena *arena, const struct search *
         first = MAX(anchor - MIN(anchor, lead), earliest);
         if (i > 0)
             slices.items[i - 1].end_ns = time_of(search, first).start_ns;
-        *VEC_PUSH(arena, &slices) = time_of(search, first);
+        slices.items[i] = time_of(search, first);
     }
     struct interval *last = &slices.items[slices.count - 1];
     for (uint32_t i = first; i < MIN(first + loop->period, search->tokens.count); i++)

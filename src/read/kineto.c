@@ -198,8 +198,9 @@ static void parse_pending(struct kineto *kineto, bool is_last)
         before = at;
         at = json_skip_space(parse_next(kineto, slice_between(at, end), is_last));
     }
-    pending->size = (size_t)(end - at);
-    memmove(start, at, pending->size);
+    size_t parsed = (size_t)(at - start);
+    pending->size -= parsed;
+    memmove(start, start + parsed, pending->size);
     kineto->retry_size = 2 * pending->size;
 }
 
