@@ -33,6 +33,16 @@ static const struct {
     [NOTE_SKIPPED_CATEGORY] = {"skipped_categories", "event",
                                "of a category that gpuscope does not read: skipped.",
                                SEVERITY_NOTE},
+    [NOTE_SKIPPED_LINES] = {"skipped_lines", "line",
+                            "among the rows did not fit the table: skipped.", SEVERITY_NOTE},
+    [NOTE_RUINED_TIMES] =
+        {"ruined_timestamps", "row",
+         "with time stamps that were rounded, as a spreadsheet does: the times are not used.",
+         SEVERITY_DOUBT},
+    [NOTE_ROUNDED] =
+        {"rounded_values", NULL,
+         "The file holds rounded sizes or times, so the figures from it are no more exact.",
+         SEVERITY_NOTE},
     [NOTE_DROPPED_BY_PROFILER] =
         {"dropped_events", NULL,
          "The profiler reports that it lost events, so what looks idle may not be.", SEVERITY_IDLE},

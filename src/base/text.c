@@ -4,6 +4,23 @@
 
 #include "base/utf8.h"
 
+struct slice slice_trim(struct slice text)
+{
+    for (size_t size = 1; size > 0 && text.size > 0;) {
+        size = *text.at == ' ' || *text.at == '\t' ? 1 : slice_starts(text, "\u00a0") ? 2 : 0;
+        text = (struct slice){text.at + size, text.size - size};
+    }
+    for (size_t size = 1; size > 0 && text.size > 0;) {
+        char last = text.at[text.size - 1];
+
+        size = last == ' ' || last == '\t'                    ? 1
+               : last == '\xa0' && slice_ends(text, "\u00a0") ? 2
+                                                              : 0;
+        text.size -= size;
+    }
+    return text;
+}
+
 bool slice_ends(struct slice text, const char *suffix)
 {
     size_t size = strlen(suffix);

@@ -53,6 +53,9 @@ static inline bool is_word(char c)
     return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
 
+/* Without the blanks, no-break ones included, at either end. */
+struct slice slice_trim(struct slice text);
+
 bool slice_ends(struct slice text, const char *suffix);
 
 /* Where `needle` first occurs, or NULL. */

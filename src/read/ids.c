@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "read/sheet.h"
+
 void id_map_put(struct arena *arena, struct id_map *map, int64_t id, uint32_t value)
 {
     if (id < 0 || id > 4 * (int64_t)map->count++ + 4096) {
@@ -60,6 +62,14 @@ enum direction direction_from_name(struct slice name)
             if (slice_find(name, names[i].spellings[j]))
                 return names[i].direction;
     return DIRECTION_UNKNOWN;
+}
+
+bool finish_sheet(struct trace *trace, const struct sheet *sheet, struct error *err)
+{
+    trace->notes[NOTE_SKIPPED_LINES] += sheet->skipped;
+    trace->notes[NOTE_RUINED_TIMES] += sheet->ruined;
+    trace->notes[NOTE_TRUNCATED] |= sheet->is_cut;
+    return sheet_end(sheet, err);
 }
 
 uint32_t cuda_architecture(struct trace *trace, int64_t major, int64_t minor)

@@ -75,6 +75,11 @@ static inline int64_t known_or(int64_t value, int64_t fallback)
 /* The direction in a name such as "Memcpy HtoD", "HostToDevice" or "MEMORY_COPY_HOST_TO_DEVICE". */
 enum direction direction_from_name(struct slice name);
 
+struct sheet;
+
+/* Adds what the sheet skipped or lost to the trace's notes, and ends it. */
+bool finish_sheet(struct trace *trace, const struct sheet *sheet, struct error *err);
+
 /* "sm_90" for compute capability 9.0; the empty string if that is not recorded. */
 uint32_t cuda_architecture(struct trace *trace, int64_t major, int64_t minor);
 

@@ -7,12 +7,28 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define HEAD_BYTES ((size_t)8192)
+#include "base/json_scan.h"
+#include "base/utf8.h"
+
+#define SNIFFED_BYTES ((size_t)8192)
+#define READ_BYTES ((size_t)1 << 20)
+/* Real traces shrink by 10 to 60 times. Past this size, a far higher ratio is refused. */
+#define ALWAYS_INFLATED_BYTES ((int64_t)1 << 28)
+#define HIGHEST_RATIO 500
 
 struct inflater {
     z_stream stream;
     bool between_members, finished;
+    int64_t given_bytes;
     unsigned char bytes[1 << 17];
+};
+
+struct recoder {
+    bool is_big_endian, at_end;
+    size_t size;        /* of `units` */
+    struct slice ready; /* in `text` */
+    unsigned char units[SNIFFED_BYTES];
+    char text[SNIFFED_BYTES * 2];
 };
 
 static void close_input(void *input)
@@ -73,8 +89,8 @@ static bool inflate_some(struct input *input, struct error *err)
     return true;
 }
 
-static bool read_content(struct input *input, char *bytes, size_t size, size_t *got,
-                         struct error *err)
+static bool read_unpacked(struct input *input, char *bytes, size_t size, size_t *got,
+                          struct error *err)
 {
     if (!input->inflater)
         return read_disk(input, bytes, size, got, err);
@@ -85,7 +101,62 @@ static bool read_content(struct input *input, char *bytes, size_t size, size_t *
         if (!inflate_some(input, err))
             return false;
     *got = size - stream->avail_out;
-    return true;
+    input->inflater->given_bytes += (int64_t)*got;
+    return input->inflater->given_bytes <=
+               MAX(ALWAYS_INFLATED_BYTES, input->taken_bytes * HIGHEST_RATIO) ||
+           error_set(err, ERROR_LIMIT, "if it is a real trace, unpack it first",
+                     "%s: unpacks to over %d times its size", input->path, HIGHEST_RATIO);
+}
+
+static uint32_t unit_at(const struct recoder *recoder, size_t at)
+{
+    return (uint32_t)recoder->units[at + !recoder->is_big_endian] << 8 |
+           recoder->units[at + recoder->is_big_endian];
+}
+
+/* Converts the units in hand. Half of a pair waits for the other. */
+static void recode(struct recoder *recoder)
+{
+    char *out = recoder->text;
+    size_t at = 0;
+
+    for (; at + (recoder->at_end ? 2 : 4) <= recoder->size; at += 2) {
+        uint32_t code = unit_at(recoder, at),
+                 next = at + 4 <= recoder->size ? unit_at(recoder, at + 2) : 0;
+
+        if (code >> 10 == 0xD800 >> 10 && next >> 10 == 0xDC00 >> 10) {
+            code = 0x10000 + ((code & 0x3FF) << 10) + (next & 0x3FF);
+            at += 2;
+        }
+        out += utf8_encode(code >> 11 == 0xD800 >> 11 ? UTF8_REPLACEMENT : code, out);
+    }
+    recoder->size -= at;
+    memmove(recoder->units, recoder->units + at, recoder->size);
+    recoder->ready = slice_between(recoder->text, out);
+}
+
+static bool read_content(struct input *input, char *bytes, size_t size, size_t *got,
+                         struct error *err)
+{
+    struct recoder *recoder = input->recoder;
+
+    if (!recoder)
+        return read_unpacked(input, bytes, size, got, err);
+    for (*got = 0;;) {
+        size_t count = MIN(size - *got, recoder->ready.size),
+               room = sizeof recoder->units - recoder->size;
+
+        memcpy(bytes + *got, recoder->ready.at, count);
+        recoder->ready = (struct slice){recoder->ready.at + count, recoder->ready.size - count};
+        *got += count;
+        if (*got == size || recoder->at_end)
+            return true;
+        if (!read_unpacked(input, (char *)recoder->units + recoder->size, room, &count, err))
+            return false;
+        recoder->size += count;
+        recoder->at_end = count < room;
+        recode(recoder);
+    }
 }
 
 bool input_read(struct input *input, char *bytes, size_t size, size_t *got, struct error *err)
@@ -98,6 +169,41 @@ bool input_read(struct input *input, char *bytes, size_t size, size_t *got, stru
         return false;
     *got += from_head;
     return true;
+}
+
+bool input_read_all(struct input *input, struct buffer *content, size_t most_bytes,
+                    struct error *err)
+{
+    for (size_t got = READ_BYTES; got == READ_BYTES; content->size += got) {
+        if (content->size > most_bytes)
+            return error_set(err, ERROR_LIMIT,
+                             "record a shorter capture, or another of the profiler's formats",
+                             "%s: larger than the %zu MiB that this format may be", input->path,
+                             most_bytes >> 20);
+        if (!control_continue(input->control, err) ||
+            !input_read(input, buffer_reserve(content, READ_BYTES), READ_BYTES, &got, err))
+            return false;
+        input_report_progress(input);
+    }
+    json_pad(content);
+    return true;
+}
+
+const char *input_find_json(const struct input *input)
+{
+    for (const char *at = json_skip_space(input->head.at); *at;
+         at = json_skip_space(at + strcspn(at, "\r\n"))) {
+        const char *next = *at == '{' || *at == '[' ? json_skip_space(at + 1) : NULL;
+
+        if (next && strchr(*at == '{' ? "\"}" : "{]", *next))
+            return at;
+    }
+    return NULL;
+}
+
+void input_skip_to(struct input *input, const char *at)
+{
+    input->unread = slice_between(at, input->head.at + input->head.size);
 }
 
 void input_report_progress(const struct input *input)
@@ -121,20 +227,49 @@ static void start_inflater(struct arena *arena, struct input *input, struct slic
     input->inflater = inflater;
 }
 
+/* UTF-16 shows by its byte order mark, or by ASCII with a zero in every other byte. */
+static bool start_recoder(struct arena *arena, struct input *input, struct slice taken)
+{
+    const char *at = taken.at;
+    bool is_little = slice_starts(taken, "\xff\xfe"), is_big = slice_starts(taken, "\xfe\xff");
+    size_t zeros[2] = {0};
+
+    for (size_t i = 0; i < 16 && taken.size >= 16; i++)
+        zeros[i % 2] += at[i] == '\0';
+    is_little |= zeros[0] == 0 && zeros[1] == 8;
+    is_big |= zeros[0] == 8 && zeros[1] == 0;
+    if (!is_little && !is_big)
+        return false;
+    struct recoder *recoder = input->recoder = NEW(arena, struct recoder);
+    recoder->is_big_endian = is_big;
+    recoder->size = taken.size;
+    recoder->at_end = taken.size < SNIFFED_BYTES;
+    memcpy(recoder->units, at, taken.size);
+    recode(recoder);
+    return true;
+}
+
 static bool read_head(struct arena *arena, struct input *input, struct error *err)
 {
-    char *head = NEW_ARRAY(arena, char, HEAD_BYTES + 1);
-    size_t size;
+    char *head = NEW_ARRAY(arena, char, HEAD_BYTES + JSON_PADDING);
+    size_t size, more = 0;
 
-    if (!read_disk(input, head, HEAD_BYTES, &size, err))
+    if (!read_disk(input, head, SNIFFED_BYTES, &size, err))
         return false;
     if (slice_starts((struct slice){head, size}, "\x1f\x8b")) {
         start_inflater(arena, input, (struct slice){head, size});
-        if (!read_content(input, head, HEAD_BYTES, &size, err))
+        if (!read_unpacked(input, head, SNIFFED_BYTES, &size, err))
             return false;
     }
-    head[size] = '\0';
-    input->head = input->unread = (struct slice){head, size};
+    if (start_recoder(arena, input, (struct slice){head, size}))
+        size = 0;
+    if (!read_content(input, head + size, HEAD_BYTES - size, &more, err))
+        return false;
+    size += more;
+    memset(head + size, 0, JSON_PADDING);
+    size_t mark = text_starts(head, "\xef\xbb\xbf") ? 3 : 0;
+    size -= mark;
+    input->head = input->unread = (struct slice){head + mark, size};
     if (size == 0 && input->cut)
         return error_set(err, ERROR_TRUNCATED, "copy the whole file again",
                          "%s: the gzip data is cut off before any content", input->path);
@@ -150,8 +285,10 @@ struct input *input_open(struct arena *arena, const char *path, const struct con
     struct input *input = NEW(arena, struct input);
     struct stat status;
 
-    *input = (struct input){.path = path, .control = control};
-    input->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    bool is_stdin = strcmp(path, "-") == 0;
+    *input = (struct input){.path = is_stdin ? "standard input" : path, .control = control};
+    input->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                         : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (input->fd < 0) {
         bool missing = errno == ENOENT || errno == ENOTDIR;
 
@@ -161,11 +298,10 @@ struct input *input_open(struct arena *arena, const char *path, const struct con
         return NULL;
     }
     arena_defer(arena, close_input, input);
-    if (fstat(input->fd, &status) != 0 || S_ISDIR(status.st_mode)) {
-        error_set(err, ERROR_UNSUPPORTED, "name the trace inside it: a .sqlite, .db or .json file",
-                  "%s: is a folder", path);
+    if (fstat(input->fd, &status) != 0) {
+        error_set(err, ERROR_UNREADABLE, "check the disk", "%s: %s", path, strerror(errno));
         return NULL;
     }
-    input->size_bytes = S_ISREG(status.st_mode) ? status.st_size : UNKNOWN;
+    input->size_bytes = S_ISREG(status.st_mode) && !is_stdin ? status.st_size : UNKNOWN;
     return read_head(arena, input, err) ? input : NULL;
 }

@@ -12,8 +12,6 @@
 
 #define CHUNK_BYTES ((size_t)1 << 19)
 #define LONGEST_VALUE_BYTES ((size_t)1 << 28)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum place { BEFORE_DOCUMENT, AMONG_MEMBERS, AMONG_EVENTS, AFTER_DOCUMENT };
 
 struct kineto {
@@ -117,8 +115,6 @@ static void take_batch(struct kineto *kineto, const struct event_batch *batch)
 
 static const char *parse_opening(struct kineto *kineto, struct slice text)
 {
-    if (slice_starts(text, BYTE_ORDER_MARK))
-        return text.at + strlen(BYTE_ORDER_MARK);
     kineto->is_bare_array = kineto->has_events = *text.at == '[';
     kineto->place = kineto->is_bare_array ? AMONG_EVENTS : AMONG_MEMBERS;
     return text.at + 1;
@@ -278,10 +274,11 @@ static bool read_kineto(struct arena *scratch, struct input *input, struct trace
         .batch = {.arena = scratch, .keys = keys},
         .metadata = {.arena = scratch},
     };
-    bool is_sized = input->size_bytes != UNKNOWN && !input->inflater;
+    bool is_sized = input->size_bytes != UNKNOWN && !input->inflater && !input->recoder;
     struct pipeline pipeline = {fetch_chunk, guess_events, commit_chunk, &kineto,
                                 is_sized ? (size_t)input->size_bytes / CHUNK_BYTES + 1 : SIZE_MAX};
 
+    input_skip_to(input, input_find_json(input));
     trace->from_pytorch = true;
     trace_process(trace, 0, 0);
     if (!pipeline_run(trace->arena, input->control, &pipeline, err) || !check_content(&kineto, err))
@@ -294,13 +291,12 @@ static bool read_kineto(struct arena *scratch, struct input *input, struct trace
 /* The events may come after any amount of metadata, so any JSON could be a trace. */
 static int probe_kineto(const struct input *input)
 {
-    const char *at = input->head.at;
+    const char *json = input_find_json(input);
 
-    at = json_skip_space(at + (text_starts(at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
-    if (*at != '{' && *at != '[')
-        return 0;
-    char next = *json_skip_space(at + 1);
-    return next == '\0' || strchr(*at == '{' ? "\"}" : "{]", next) ? 50 : 0;
+    if (json && (slice_find(input->head, "\"traceEvents\"") ||
+                 slice_find(input->head, "\"schemaVersion\"")))
+        return 60;
+    return json == json_skip_space(input->head.at) ? 10 : 0;
 }
 
 const struct reader reader_kineto = {"pytorch-json", "PyTorch profiler", probe_kineto, read_kineto};

@@ -96,6 +96,8 @@ static bool read_with(struct arena *scratch, struct trace *trace, const struct c
     const struct reader *reader = choose_reader(input, err);
     if (!reader)
         return false;
+    *VEC_PUSH(trace->arena, &trace->sources) =
+        (struct source){input->path, reader->name, SOURCE_READ};
     trace->format = reader->name;
     trace->format_title = reader->title;
     return reader->read(scratch, input, trace, err);

@@ -1,5 +1,7 @@
 #include "trace/trace.h"
 
+#include <math.h>
+
 /* Wide enough for any clock, and narrow enough that a difference of two times fits. */
 #define TIME_LIMIT_NS (INT64_C(1) << 62)
 #define LONGEST_NS (SECOND * 3600 * 24 * 30)
@@ -137,6 +139,35 @@ void trace_add_marker(struct trace *trace, struct span range, struct slice label
     range.detail = 0;
     if (is_operator && trace_time_is_sound(range.time))
         trace_add_span(trace, &trace->operators, range);
+}
+
+uint32_t trace_metric(struct trace *trace, struct slice name, struct slice unit)
+{
+    struct metric metric = {.name = trace_string(trace, name)};
+
+    metric.unit = trace_string(trace, unit);
+    return TABLE_INTERN(trace->arena, &trace->metrics, &metric);
+}
+
+uint32_t trace_add_profiled(struct trace *trace, uint32_t name, const struct launch *launch,
+                            int64_t id, int64_t duration_ns)
+{
+    struct profiled_launch profiled = {
+        .name = name ? name : trace_string(trace, SLICE("(unnamed kernel)")),
+        .launch = TABLE_INTERN(trace->arena, &trace->launches, launch),
+        .source = trace->sources.count - 1,
+        .id = id,
+        .duration_ns = duration_ns >= 0 && duration_ns <= LONGEST_NS ? duration_ns : UNKNOWN,
+    };
+
+    *VEC_PUSH(trace->arena, &trace->profiled) = profiled;
+    return trace->profiled.count - 1;
+}
+
+void trace_add_reading(struct trace *trace, uint32_t profiled, uint32_t metric, double value)
+{
+    if (isfinite(value))
+        *VEC_PUSH(trace->arena, &trace->readings) = (struct reading){profiled, metric, value};
 }
 
 uint32_t span_around(const struct span_set *set, uint32_t thread, struct interval time,

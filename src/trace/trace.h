@@ -7,7 +7,7 @@
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "knowledge/knowledge.h"
-#include "trace/model.h"
+#include "trace/measures.h"
 
 struct span_set {
     struct span *items; /* by start; of two that start together, the outer one first */
@@ -46,6 +46,16 @@ struct trace {
     struct interval_set profiler_overhead;
     VEC(struct cut) cuts;
 
+    VEC(struct source) sources; /* the last is the one being read */
+    VEC(struct total) totals;
+    VEC(struct profiled_launch) profiled;
+    TABLE(struct metric) metrics;
+    VEC(struct reading) readings;
+    VEC(struct instruction) instructions;
+    VEC(struct device_sample) samples;
+    VEC(struct measured_roof) roofs;
+    VEC(struct listed_gpu) listed_gpus;
+
     struct groups calls_by_thread, ops_by_call;
     uint8_t *call_kinds; /* an enum call_kind for each string that names a call */
 };
@@ -75,6 +85,15 @@ bool trace_time_is_sound(struct interval time);
 /* Adds an NVTX or ROCTx range. PyTorch's ", seq = N" and ", op_id = N" are split off the label,
  * and a range that they or its name show to be an operator is added as one too. */
 void trace_add_marker(struct trace *trace, struct span range, struct slice label);
+
+uint32_t trace_metric(struct trace *trace, struct slice name, struct slice unit);
+
+/* Adds a launch of the file being read, and returns its index. */
+uint32_t trace_add_profiled(struct trace *trace, uint32_t name, const struct launch *launch,
+                            int64_t id, int64_t duration_ns);
+
+/* A value that is not finite is unmeasured, and is left out. */
+void trace_add_reading(struct trace *trace, uint32_t profiled, uint32_t metric, double value);
 
 bool trace_finish(struct trace *trace, const struct knowledge *knowledge,
                   const struct control *control, struct error *err);
