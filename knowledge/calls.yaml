@@ -21,5 +21,7 @@
         ^HostUnregister, ^MemHostAlloc, ^MemHostRegister, ^MemHostUnregister, ^MemCreate, ^MemMap,
         ^MemUnmap, ^MemRelease, ^MemSetAccess, ^ExtMalloc, ^amd_memory_pool_allocate,
         ^amd_memory_pool_free]
+- kind: query
+  any: [^StreamQuery, ^EventQuery]
 - kind: stream_wait
   any: [^StreamWaitEvent]

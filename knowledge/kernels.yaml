@@ -47,7 +47,7 @@ pytorch:
 
 # Kernels that torch.compile generated.
 compiled:
-  any: [^triton_poi_, ^triton_red_, ^triton_per_, ^triton_tem_]
+  any: [^triton__, ^triton_poi_, ^triton_red_, ^triton_per_, ^triton_tem_]
 
 # Kernels that only training runs.
 training:

@@ -301,3 +301,94 @@ def test_a_handful_of_operations_is_too_little(gpuscope, tmp_path):
         "too little to generalise"
         in gpuscope.report(write_nsys(loop(compute, 1), tmp_path))["verdict"]["summary"]
     )
+
+
+@pytest.mark.parametrize("flags", [[], ["--range", "ProfilerStep"]])
+def test_a_loader_that_starves_the_gpu_in_bursts(gpuscope, tmp_path, flags):
+    run = Run()
+    for number in range(10):
+        with run.range(f"ProfilerStep#{number}"):
+            with run.range(LOADER.format("MultiProcessing")):
+                run.work(40 * MS if number in (3, 7) else US)
+            compute(run)
+            run.synchronize()
+
+    assert (
+        gpuscope.report(write_kineto(run, tmp_path), *flags)["verdict"]["cause"] == "data_loading"
+    )
+
+
+def test_a_range_around_the_whole_loop_is_no_loader(gpuscope, tmp_path):
+    run = Run()
+    with run.range("epoch over train_dataloader"):
+        for _ in range(30):
+            compute(run, US)
+            run.work(50 * US)
+
+    assert gpuscope.report(write_nsys(run, tmp_path))["verdict"]["cause"] == "host"
+
+
+def test_a_small_loop_does_not_stand_for_the_work_after_it(gpuscope, tmp_path):
+    run = loop(lambda run: (compute(run, US), run.work(50 * US)), turns=100)
+    for _ in range(4):
+        run.launch("solver", 500 * MS)
+
+    verdict = gpuscope.report(write_nsys(run, tmp_path))["verdict"]
+
+    assert verdict["cause"] == "kernels"
+    assert "solver" in verdict["summary"]
+
+
+def test_the_hotspot_advice_is_about_the_time_and_device_that_were_judged(gpuscope, tmp_path):
+    run = Run()
+    run.launch("autotune", 50 * MS)
+    run.launch("elsewhere", 55 * MS, device=1)
+    for _ in range(12):
+        run.launch("first", 900 * US)
+        run.launch("second", 100 * US)
+
+    found = advice(gpuscope.report(write_nsys(run, tmp_path)), "Kernel Hotspot")
+
+    assert "`first`" in found["suggestion"]
+    assert pick(found, "max_saved_ns", "max_steady_speedup") == (12 * 900 * US, 10)
+
+
+def test_a_gap_at_a_hand_over_between_threads(gpuscope, tmp_path):
+    def step(run):
+        run.thread = 100
+        run.launch("forward", 5 * US)
+        run.call("Malloc", 2 * MS)
+        run.thread = 101
+        run.launch("backward", 5 * US)
+
+    assert gpuscope.report(write_nsys(loop(step), tmp_path))["verdict"]["cause"] == "allocation"
+
+
+@pytest.mark.parametrize(("call", "times"), [("Free", 1), ("StreamQuery", 100)])
+def test_a_blocking_free_and_polling_are_waits(gpuscope, tmp_path, call, times):
+    def step(run):
+        compute(run)
+        for _ in range(times):
+            run.call(call, 795 * US // times)
+        run.work(500 * US)
+
+    assert (
+        gpuscope.report(write_nsys(loop(step), tmp_path))["verdict"]["cause"] == "synchronization"
+    )
+
+
+def test_copies_that_already_hide_all_compute_are_not_told_to_overlap(gpuscope, tmp_path):
+    def step(run):
+        run.copy("HtoD", 10_000_000, MS, blocking=False, pinned=True, stream=9)
+        compute(run, 300 * US)
+        run.synchronize()
+
+    found = advice(gpuscope.report(write_nsys(loop(step), tmp_path)), "Memory Transfer")
+
+    assert found["suggestion"].startswith("Move fewer bytes")
+
+
+def test_an_idle_second_gpu_is_on_the_first_screen(gpuscope, tmp_path):
+    run = loop(lambda run: (compute(run), run.launch("little", US, device=1)))
+
+    assert "uneven: GPU 1" in gpuscope.report(write_nsys(run, tmp_path))["verdict"]["summary"]

@@ -231,7 +231,10 @@ def test_range_flag_accounts_only_for_the_ranges_own_time(gpuscope, tmp_path, wr
     report = gpuscope.report(write(run, tmp_path), "--range", "hot")
 
     assert by_name(report["hotspots"], "calls") == {"a": 3, "b": 3}
-    assert pick(report["devices"][0], "span_ns", "idle_ns") == (3 * 170 * US, 3 * 20 * US)
+    assert pick(report["devices"][0], "span_ns", "idle_ns") == (
+        (170 + 2 * 175) * US,
+        (20 + 2 * 25) * US,
+    )
     assert report["totals"]["api_calls"] == 6
 
 

@@ -108,3 +108,13 @@ def test_a_servers_annotations_name_prefill_and_decode(gpuscope, tmp_path):
         "decode",
         "decode",
     ]
+
+
+def test_numbered_layers_are_not_steps_even_if_each_waits(gpuscope, tmp_path):
+    run = Run()
+    for number in range(8):
+        with run.range(f"forward (blocks.{number})"):
+            forward_pass(run, layers=2)
+            run.synchronize()
+
+    assert gpuscope.report(write_nsys(run, tmp_path))["steps"] == []

@@ -137,6 +137,17 @@ static void number(struct arena *arena, struct recommendations *list)
     }
 }
 
+static bool uses_torch_compile(const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+
+    for (uint32_t i = 0; i < trace->strings.count; i++)
+        if (text_starts(trace_text(trace, i), "CompiledFunction") ||
+            text_starts(trace_text(trace, i), "Torch-Compiled Region"))
+            return true;
+    return analysis->kernels.traits & KERNEL_COMPILED;
+}
+
 struct recommendations recommendations_make(struct arena *arena, const struct analysis *analysis,
                                             const struct quality *quality,
                                             const struct verdict *verdict)
@@ -151,6 +162,7 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
         .dialect = dialects[trace->vendor],
         .is_pytorch = trace->from_pytorch || trace->operators.count > 0 ||
                       (analysis->kernels.traits & KERNEL_PYTORCH),
+        .is_compiled = uses_torch_compile(analysis),
     };
 
     if (advisor.time && quality->worst != SEVERITY_PARTIAL) {

@@ -21,7 +21,7 @@ struct advisor {
     const struct device_time *time; /* the device that the verdict is about */
     const struct account *whole, *steady;
     struct dialect dialect;
-    bool is_pytorch;
+    bool is_pytorch, is_compiled;
     struct recommendations list;
 };
 

@@ -22,10 +22,27 @@ static const char *describe(struct arena *arena, const struct copy_total *total,
     return buffer_text(&text);
 }
 
+static bool mostly_to_host(const struct advisor *advisor)
+{
+    const struct copy_table *copies = &advisor->analysis->copies;
+    const struct copy_rows *rows = copies->host.count ? &copies->rows : &copies->calls_only;
+
+    for (uint32_t i = 0; i < rows->count; i++)
+        if (rows->items[i].direction == HOST_TO_DEVICE ||
+            rows->items[i].direction == DEVICE_TO_HOST)
+            return rows->items[i].direction == DEVICE_TO_HOST;
+    return false;
+}
+
 static void add_pinning_action(struct advisor *advisor, struct recommendation *r,
                                const char *opening)
 {
-    if (advisor->is_pytorch)
+    if (advisor->is_pytorch && mostly_to_host(advisor))
+        add_action(advisor, r,
+                   "%s a tensor made with `pin_memory=True` for the results, and `copy_` into it "
+                   "with `non_blocking=True`.",
+                   opening);
+    else if (advisor->is_pytorch)
         add_action(advisor, r,
                    "%s `pin_memory=True` on the `DataLoader` (or `Tensor.pin_memory()`), and copy "
                    "with `non_blocking=True`.",
@@ -70,7 +87,8 @@ static void advise_on_bulk(struct advisor *advisor, struct saving saving)
     const struct copy_table *copies = &advisor->analysis->copies;
     const struct copy_row *call = copies->host.count == 0 ? copies->calls_only.items : NULL;
     bool is_spread = copies->host_streams > 1 && copies->blocking == 0;
-    bool can_hide = advisor->whole->ns[CAUSE_KERNELS] >= saving.whole_ns / 2;
+    int64_t hidden_ns = advisor->whole->copy_ns - advisor->whole->ns[CAUSE_COPIES];
+    bool can_hide = advisor->whole->ns[CAUSE_KERNELS] - hidden_ns >= saving.whole_ns / 2;
     struct recommendation *r = recommend(advisor, "Memory Transfer", "MEMCPY", saving);
 
     if (!r)
@@ -86,12 +104,14 @@ static void advise_on_bulk(struct advisor *advisor, struct saving saving)
         word_link_bound(advisor, r);
     } else {
         r->issue = "Copies between host and device do not overlap compute.";
-        r->suggestion = "Copy the next input while the GPU computes on this one";
+        r->suggestion = mostly_to_host(advisor)
+                            ? "Copy each result back while the GPU computes the next"
+                            : "Copy the next input while the GPU computes on this one";
         add_action(advisor, r,
-                   is_spread ? "The copies already have streams: queue each one an iteration "
-                               "ahead, into a second buffer."
-                             : "Copy on a second stream into a second buffer, and make the compute "
-                               "stream wait for it with an event.");
+                   is_spread ? "The copies already have streams: give them a second buffer, so "
+                               "that compute need not wait for them."
+                             : "Copy on a second stream, with two buffers in turn, and order the "
+                               "streams with events.");
     }
     if (copies->pinned.count == 0 && !is_spread)
         add_pinning_action(advisor, r,

@@ -41,7 +41,7 @@ static void word_graph_advice(struct advisor *advisor, struct recommendation *r)
     const struct analysis *analysis = advisor->analysis;
     const struct dialect *dialect = &advisor->dialect;
     const struct step_series *series = advisor->time->window.series;
-    bool is_compiled = analysis->kernels.traits & KERNEL_COMPILED;
+    bool is_compiled = advisor->is_compiled;
     int64_t single = analysis->kernels.calls - analysis->kernels.in_graphs;
     int64_t replays = MAX(analysis->coverage.replays, analysis->kernels.graphs);
 

@@ -13,21 +13,24 @@ static int64_t compute_total_ns(const struct kernel_table *kernels)
     return kernels->total_ns - kernels_category_ns(kernels, "NCCL") + kernels->graph_ns;
 }
 
-/* Kernels overlap, and the table covers every device, so a sum is scaled to this one's time. */
-static struct saving saving_of_kernels(const struct advisor *advisor, int64_t sum_ns)
+/* What a kernel adds to the compute time of the device that is judged. */
+static struct saving saving_of_kernel(const struct advisor *advisor, const struct kernel *kernel)
 {
-    double share = percent(sum_ns, compute_total_ns(&advisor->analysis->kernels)) / 100;
-    struct saving compute = saving_of_cause(advisor, CAUSE_KERNELS);
+    struct kernel_share share = device_kernel_share(advisor->time, kernel->string);
 
-    return (struct saving){scaled(compute.whole_ns, share), scaled(compute.steady_ns, share)};
+    return (struct saving){share.whole_ns, share.steady_ns};
+}
+
+static double share_of_compute(const struct advisor *advisor, struct saving saving)
+{
+    return percent(saving.steady_ns, advisor->steady->ns[CAUSE_KERNELS]);
 }
 
 /* No kernel can be made to take no time, so a likelier figure stands beside that ceiling. */
 static struct recommendation *recommend_faster(struct advisor *advisor, const char *category,
-                                               const char *stem, int64_t sum_ns)
+                                               const char *stem, struct saving saving)
 {
-    struct recommendation *r =
-        recommend(advisor, category, stem, saving_of_kernels(advisor, sum_ns));
+    struct recommendation *r = recommend(advisor, category, stem, saving);
 
     if (r)
         r->impact = text_format(advisor->arena, "%s; %s if made twice as fast", r->impact,
@@ -142,29 +145,28 @@ static void add_kernel_actions(struct advisor *advisor, struct recommendation *r
 static void advise_on_top_kernel(struct advisor *advisor)
 {
     struct arena *arena = advisor->arena;
-    const struct kernel_table *kernels = &advisor->analysis->kernels;
-    const struct kernel *top = kernels->all.items, *end = top + kernels->all.count;
+    const struct kernel *top = advisor->verdict->top_kernel;
 
-    while (top < end && (top->traits & KERNEL_COMMUNICATION))
-        top++;
-    if (top == end || top->time.count == 0)
+    if (!top)
         return;
-    double share_pct = percent(top->time.total, compute_total_ns(kernels));
+    struct saving saving = saving_of_kernel(advisor, top);
+    double share_pct = share_of_compute(advisor, saving);
     bool dominates = share_pct >= DOMINANT_PCT;
-    struct recommendation *r =
-        dominates || advisor->verdict->cause == CAUSE_KERNELS
-            ? recommend_faster(advisor, "Kernel Hotspot", "HOTSPOT", top->time.total)
-            : NULL;
+    struct recommendation *r = dominates || advisor->verdict->cause == CAUSE_KERNELS
+                                   ? recommend_faster(advisor, "Kernel Hotspot", "HOTSPOT", saving)
+                                   : NULL;
     if (!r)
         return;
     r->issue = text_format(
         arena, dominates ? "One kernel dominates: %s." : "No kernel dominates; the largest is %s.",
         phrase_kernel(arena, top->name));
     r->suggestion = text_format(arena, "Look inside %s", phrase_kernel(arena, top->name));
-    r->evidence = text_format(
-        arena, "It takes %s in %s, %s of all compute. The ceiling is for removing it whole.",
-        units_time(arena, top->time.total), units_counted(arena, top->calls, "launch"),
-        units_percent(arena, share_pct));
+    r->evidence =
+        text_format(arena,
+                    "It takes %s in %s, and is %s of the compute that was judged. The ceiling is "
+                    "for removing it whole.",
+                    units_time(arena, top->time.total), units_counted(arena, top->calls, "launch"),
+                    units_percent(arena, share_pct));
     add_kernel_actions(advisor, r, top);
     add_inspection(advisor, r, top);
 }
@@ -182,23 +184,25 @@ static bool has_fast_low_precision(const struct advisor *advisor)
 static void advise_on_precision(struct advisor *advisor)
 {
     const struct kernel_table *kernels = &advisor->analysis->kernels;
-    int64_t sum_ns = 0;
+    struct saving saving = {0};
 
     for (uint32_t i = 0; i < kernels->all.count; i++)
-        sum_ns += uses_plain_fp32(&kernels->all.items[i]) ? kernels->all.items[i].time.total : 0;
-    double share_pct = percent(sum_ns, compute_total_ns(kernels));
+        if (uses_plain_fp32(&kernels->all.items[i]))
+            saving = saving_plus(saving, saving_of_kernel(advisor, &kernels->all.items[i]));
+    double share_pct = share_of_compute(advisor, saving);
     struct recommendation *r = share_pct >= DOMINANT_PCT && has_fast_low_precision(advisor)
-                                   ? recommend_faster(advisor, "Precision", "PRECISION", sum_ns)
+                                   ? recommend_faster(advisor, "Precision", "PRECISION", saving)
                                    : NULL;
     if (!r)
         return;
     r->issue = "Matrix products and convolutions run in plain FP32.";
     r->suggestion = "Run the matrix products and convolutions in 16 bits, if accuracy allows";
-    r->evidence =
-        text_format(advisor->arena,
-                    "Library kernels whose names show FP32 take %s, %s of all compute. The ceiling "
-                    "is for removing them whole.",
-                    units_time(advisor->arena, sum_ns), units_percent(advisor->arena, share_pct));
+    r->evidence = text_format(advisor->arena,
+                              "Library kernels whose names show FP32 take %s, %s of the compute "
+                              "that was judged. The ceiling "
+                              "is for removing them whole.",
+                              units_time(advisor->arena, saving.steady_ns),
+                              units_percent(advisor->arena, share_pct));
     add_action(advisor, r,
                advisor->is_pytorch
                    ? "Wrap the forward pass in `torch.autocast(\"cuda\")`, and check the results."
@@ -208,31 +212,32 @@ static void advise_on_precision(struct advisor *advisor)
 static void advise_on_fusion(struct advisor *advisor)
 {
     const struct kernel_table *kernels = &advisor->analysis->kernels;
-    int64_t sum_ns = 0, calls = 0;
+    struct saving saving = {0};
+    int64_t calls = 0;
 
     for (uint32_t i = 0; i < kernels->all.count; i++) {
         const struct kernel *kernel = &kernels->all.items[i];
 
         if (strcmp(kernel->category, "Elementwise") == 0 && !(kernel->traits & KERNEL_COMPILED)) {
-            sum_ns += kernel->time.total;
+            saving = saving_plus(saving, saving_of_kernel(advisor, kernel));
             calls += kernel->calls;
         }
     }
-    double share_pct = percent(sum_ns, compute_total_ns(kernels));
+    double share_pct = share_of_compute(advisor, saving);
     struct recommendation *r =
         advisor->is_pytorch && share_pct >= FUSIBLE_PCT && calls >= 20
-            ? recommend_faster(advisor, "Launch Efficiency", "LAUNCH-EFFICIENCY", sum_ns)
+            ? recommend_faster(advisor, "Launch Efficiency", "LAUNCH-EFFICIENCY", saving)
             : NULL;
     if (!r)
         return;
-    bool is_compiled = kernels->traits & KERNEL_COMPILED;
+    bool is_compiled = advisor->is_compiled;
     r->issue = "Unfused elementwise kernels each make their own pass over memory.";
     r->suggestion = is_compiled ? "Fuse the elementwise work that lies outside the compiled regions"
                                 : "Fuse the elementwise kernels with `torch.compile`";
     r->evidence = text_format(
-        advisor->arena, "%s take %s, %s of all compute. The ceiling is for removing them whole.",
-        units_counted(advisor->arena, calls, "elementwise launch"),
-        units_time(advisor->arena, sum_ns), units_percent(advisor->arena, share_pct));
+        advisor->arena,
+        "They take %s, %s of the compute that was judged. The ceiling is for removing them whole.",
+        units_time(advisor->arena, saving.steady_ns), units_percent(advisor->arena, share_pct));
     add_action(advisor, r,
                is_compiled ? "`TORCH_LOGS=graph_breaks` shows where compilation stops."
                            : "Compile the model, or the blocks that the operator table points to.");
@@ -255,7 +260,8 @@ static void advise_on_small_grids(struct advisor *advisor)
     const struct trace *trace = advisor->analysis->trace;
     const struct kernel_table *kernels = &advisor->analysis->kernels;
     const struct configuration *worst = NULL;
-    int64_t sum_ns = 0;
+    struct saving saving = {0};
+    int64_t worst_ns = 0;
 
     /* Small kernels that run side by side already fill the GPU together. */
     if (compute_total_ns(kernels) > scaled(advisor->analysis->devices.sum.ns[CAUSE_KERNELS], 1.5))
@@ -267,14 +273,19 @@ static void advise_on_small_grids(struct advisor *advisor)
              j < kernel->configuration_count && !(kernel->traits & KERNEL_COMMUNICATION); j++) {
             int64_t saved_ns = spreading_saves_ns(trace, &kernel->configurations[j]);
 
-            sum_ns += saved_ns;
-            if (saved_ns > (worst ? spreading_saves_ns(trace, worst) : 0))
+            double part = percent(saved_ns, kernel->time.total) / 100;
+            struct saving own = saving_of_kernel(advisor, kernel);
+
+            own = (struct saving){scaled(own.whole_ns, part), scaled(own.steady_ns, part)};
+            saving = saving_plus(saving, own);
+            if (own.whole_ns + own.steady_ns > worst_ns) {
                 worst = &kernel->configurations[j];
+                worst_ns = own.whole_ns + own.steady_ns;
+            }
         }
     }
     struct recommendation *r =
-        worst ? recommend(advisor, "Low Occupancy", "OCCUPANCY", saving_of_kernels(advisor, sum_ns))
-              : NULL;
+        worst ? recommend(advisor, "Low Occupancy", "OCCUPANCY", saving) : NULL;
     if (!r)
         return;
     r->issue = "Kernels launch too few blocks to fill the GPU.";
@@ -286,7 +297,7 @@ static void advise_on_small_grids(struct advisor *advisor)
                               units_counted(arena, launch_blocks(worst->resources), "block"),
                               units_count(arena, trace->devices.items[worst->device].info.units),
                               advisor->dialect.units, units_time(arena, worst->total_ns),
-                              units_time(arena, sum_ns));
+                              units_time(arena, saving.whole_ns));
     add_action(advisor, r,
                advisor->analysis->view.traits[worst->name] & KERNEL_LIBRARY
                    ? "A library picks the grid from the problem's size: batch several small "

@@ -100,26 +100,75 @@ static void judge(const struct account *steady, struct verdict *verdict, int64_t
             *runner_up_ns = MAX(*runner_up_ns, ns[cause]);
 }
 
-static void describe_kernels(struct buffer *text, const struct analysis *analysis)
+static const struct kernel *top_kernel(const struct kernel_table *kernels,
+                                       const struct device_time *time)
 {
-    struct arena *arena = text->arena;
-    const struct kernel_table *kernels = &analysis->kernels;
+    const struct kernel *top = NULL;
+    int64_t most_ns = 0;
 
-    if (kernels->graph_ns > kernels->total_ns) {
+    for (uint32_t i = 0; i < kernels->all.count; i++) {
+        int64_t ns = device_kernel_share(time, kernels->all.items[i].string).steady_ns;
+
+        if (ns > most_ns) {
+            top = &kernels->all.items[i];
+            most_ns = ns;
+        }
+    }
+    return top;
+}
+
+static void describe_kernels(struct buffer *text, const struct analysis *analysis,
+                             const struct verdict *verdict)
+{
+    const struct kernel *top = verdict->top_kernel;
+    const struct device_time *time = verdict->device;
+
+    if (analysis->kernels.graph_ns > analysis->kernels.total_ns)
         buffer_put(text,
                    " Most of it is in graph replays, whose kernels this capture does not show.");
-        return;
-    }
-    for (uint32_t i = 0; i < kernels->all.count; i++) {
-        const struct kernel *top = &kernels->all.items[i];
-
-        if (top->traits & KERNEL_COMMUNICATION)
-            continue;
+    else if (top)
         buffer_format(
-            text, " The largest is %s, with %s of kernel time.", phrase_kernel(arena, top->name),
-            units_percent(arena, percent(top->time.total, kernels->total_ns + kernels->graph_ns)));
-        return;
-    }
+            text, " The largest is %s, with %s of that.", phrase_kernel(text->arena, top->name),
+            units_percent(text->arena, percent(device_kernel_share(time, top->string).steady_ns,
+                                               time->steady.ns[CAUSE_KERNELS])));
+}
+
+/* How long the judged steps are on the host, if that is far more than their GPU work covers. */
+static int64_t unjudged_steps_ns(const struct device_time *time)
+{
+    const struct step_series *series = time->window.series;
+    bool is_marked = time->window.basis == STEADY_STEPS && series->source != STEPS_INFERRED &&
+                     time->window.stall_count == 0;
+
+    return is_marked && series->duration.total / 2 > time->steady.total_ns ? series->duration.total
+                                                                           : 0;
+}
+
+static void describe_rest(struct buffer *text, const struct analysis *analysis,
+                          const struct device_time *time)
+{
+    struct arena *arena = text->arena;
+    const struct device_time *idlest = time;
+
+    if (time->steady.total_ns * 2 < time->whole.total_ns)
+        buffer_format(text, " This judges %s of the %s span; the rest is warm-up or one-off work.",
+                      units_time(arena, time->steady.total_ns),
+                      units_time(arena, time->whole.total_ns));
+    else if (unjudged_steps_ns(time) && !analysis->view.host)
+        buffer_format(text,
+                      " But the GPU work covers only %s of %s in steps: the rest, before and after "
+                      "it, is the host's.",
+                      units_time(arena, time->steady.total_ns),
+                      units_time(arena, unjudged_steps_ns(time)));
+    for (uint32_t i = 0; i < analysis->devices.rows.count; i++)
+        if (analysis->devices.rows.items[i].whole.ns[CAUSE_KERNELS] <
+            idlest->whole.ns[CAUSE_KERNELS])
+            idlest = &analysis->devices.rows.items[i];
+    if (idlest->whole.ns[CAUSE_KERNELS] * 2 < time->whole.ns[CAUSE_KERNELS])
+        buffer_format(text, " The load is uneven: %s computes for %s, and this GPU for %s.",
+                      phrase_device(arena, idlest->rank, idlest->number),
+                      units_time(arena, idlest->whole.ns[CAUSE_KERNELS]),
+                      units_time(arena, time->whole.ns[CAUSE_KERNELS]));
 }
 
 static const char *cause_remark(const struct analysis *analysis, const struct verdict *verdict)
@@ -170,14 +219,12 @@ static const char *summarize(struct arena *arena, const struct analysis *analysi
                       units_percent(arena, percent(steady->ns[CAUSE_KERNELS], steady->total_ns)));
     buffer_put(&text, ".");
     if (verdict->cause == CAUSE_KERNELS)
-        describe_kernels(&text, analysis);
+        describe_kernels(&text, analysis, verdict);
     buffer_put(&text, cause_remark(analysis, verdict));
     if (verdict->is_too_little)
         buffer_format(&text, " With only %s, this capture is too little to generalise from.",
                       units_counted(arena, time->ops, "GPU operation"));
-    else if (steady->total_ns * 2 < time->whole.total_ns)
-        buffer_format(&text, " This judges %s of the %s span; the rest is warm-up or one-off work.",
-                      units_time(arena, steady->total_ns), units_time(arena, time->whole.total_ns));
+    describe_rest(&text, analysis, time);
     return buffer_text(&text);
 }
 
@@ -203,8 +250,10 @@ static double confidence_of(const struct verdict *verdict, const struct quality 
 
     if (verdict->cause == CAUSE_UNKNOWN)
         return 0;
-    return (0.5 + 0.45 * lead) /
-           (verdict->is_too_little || !quality_is_trustworthy(quality) ? 2 : 1);
+    return (0.5 + 0.45 * lead) / (verdict->is_too_little || !quality_is_trustworthy(quality) ||
+                                          unjudged_steps_ns(verdict->device)
+                                      ? 2
+                                      : 1);
 }
 
 static bool is_too_little(const struct analysis *analysis, const struct device_time *time)
@@ -226,8 +275,8 @@ static const char *headline_of(struct arena *arena, const struct verdict *verdic
                        phrase_cause(verdict->cause));
 }
 
-struct verdict verdict_reach(struct arena *arena, const struct analysis *analysis,
-                             const struct quality *quality)
+static struct verdict reach(struct arena *arena, const struct analysis *analysis,
+                            const struct quality *quality)
 {
     struct verdict verdict = {0};
     int64_t runner_up_ns;
@@ -249,6 +298,17 @@ struct verdict verdict_reach(struct arena *arena, const struct analysis *analysi
     verdict.headline = headline_of(arena, &verdict);
     verdict.bottleneck = wording[verdict.cause].bottleneck;
     verdict.confidence = confidence_of(&verdict, quality, runner_up_ns);
-    verdict.summary = summarize(arena, analysis, &verdict);
+    return verdict;
+}
+
+struct verdict verdict_reach(struct arena *arena, const struct analysis *analysis,
+                             const struct quality *quality)
+{
+    struct verdict verdict = reach(arena, analysis, quality);
+
+    if (verdict.device)
+        verdict.top_kernel = top_kernel(&analysis->kernels, verdict.device);
+    if (!verdict.is_withheld)
+        verdict.summary = summarize(arena, analysis, &verdict);
     return verdict;
 }

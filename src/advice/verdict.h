@@ -7,6 +7,7 @@
 struct verdict {
     enum cause cause;
     const struct device_time *device; /* the one that computes most; NULL without GPU work */
+    const struct kernel *top_kernel;  /* with most of its steady compute time; or NULL */
     double share_pct;                 /* of the steady state; NaN if the verdict is withheld */
     double confidence;
     bool is_withheld, is_too_little;

@@ -101,7 +101,8 @@ static void book_unions(struct account *account, const struct unions *unions)
         account->exposed_ns[i] = length_ns[UNION_KERNELS_AND_CLASS + i] - length_ns[UNION_KERNELS];
 }
 
-static void measure_busy_time(const struct view *view, struct device_time *time)
+static void measure_busy_time(struct arena *arena, const struct view *view,
+                              struct device_time *time)
 {
     struct timeline line = view_device_ops(view, time->device);
     struct unions whole = start_unions(time->span), steady = start_unions(time->window.time);
@@ -110,11 +111,28 @@ static void measure_busy_time(const struct view *view, struct device_time *time)
         const struct gpu_op *op = timeline_row(&line, i);
         unsigned which = unions_of(view, op);
 
+        struct kernel_share before = {op->name, whole.length_ns[UNION_COMPUTE],
+                                      steady.length_ns[UNION_COMPUTE]};
+
         extend_unions(&whole, which, op->time);
         extend_unions(&steady, which, op->time);
+        if (whole.length_ns[UNION_COMPUTE] == before.whole_ns)
+            continue;
+        struct kernel_share blank = {.name = op->name};
+        uint32_t row = TABLE_ADD(arena, &time->shares, &blank, sizeof blank.name);
+        time->shares.items[row].whole_ns += whole.length_ns[UNION_COMPUTE] - before.whole_ns;
+        time->shares.items[row].steady_ns += steady.length_ns[UNION_COMPUTE] - before.steady_ns;
     }
     book_unions(&time->whole, &whole);
     book_unions(&time->steady, &steady);
+}
+
+struct kernel_share device_kernel_share(const struct device_time *time, uint32_t name)
+{
+    struct kernel_share none = {.name = name};
+    uint32_t row = TABLE_FIND(&time->shares, &none.name, sizeof none.name);
+
+    return row == NONE ? none : time->shares.items[row];
 }
 
 /* The device's main process is the one that keeps it busiest. */
@@ -188,7 +206,7 @@ static void account_device(struct arena *arena, void *arg, size_t index)
     if (index % 2 == 0)
         idle_explain(arena, accounting->view, accounting->loading, time);
     else
-        measure_busy_time(accounting->view, time);
+        measure_busy_time(arena, accounting->view, time);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -228,8 +246,7 @@ bool devices_analyze(struct arena *arena, const struct view *view, const struct 
     for (uint32_t device = 0; device < view->trace->devices.count; device++)
         if (view->periods[device].count > 0)
             *VEC_PUSH(arena, &table->rows) = (struct device_time){.device = device};
-    struct accounting accounting = {view, steps, idle_find_loading(arena, view->trace),
-                                    table->rows.items};
+    struct accounting accounting = {view, steps, loading_find(arena, view), table->rows.items};
     if (!parallel_for(arena, control, table->rows.count, frame_device, &accounting, err) ||
         !parallel_for(arena, control, (size_t)table->rows.count * 2, account_device, &accounting,
                       err))

@@ -14,6 +14,12 @@ struct idle_evidence {
     uint32_t longest_before; /* the operation that ended that gap, or NONE */
 };
 
+/* What one kernel adds to a device's compute time. Of kernels that overlap, the first has it. */
+struct kernel_share {
+    int64_t name;
+    int64_t whole_ns, steady_ns;
+};
+
 struct device_time {
     uint32_t device, process;
     int64_t number, rank; /* `rank` is UNKNOWN if several processes share the device */
@@ -22,8 +28,12 @@ struct device_time {
     struct account whole, steady;
     struct steady window;
     struct idle_evidence evidence[IDLE_CAUSES];
+    TABLE(struct kernel_share) shares;
     uint32_t loader; /* the name of its process's data-loading ranges, or 0 */
 };
+
+/* All zero for a kernel that added nothing. */
+struct kernel_share device_kernel_share(const struct device_time *time, uint32_t name);
 
 struct device_table {
     VEC(struct device_time) rows; /* those with timed work in view, by rank and number */

@@ -9,6 +9,7 @@
 #define LONG_HOST_GAP_NS MILLISECOND
 /* The first launch of a kernel that takes longer than this is loading its code. */
 #define LOADING_CODE_NS (500 * MICROSECOND)
+#define SPINNING_POLLS 16
 #define BULK_COPY_CALL_NS (100 * MICROSECOND)
 
 struct reason {
@@ -37,6 +38,7 @@ struct explainer {
 
     /* The gap at hand. */
     uint32_t op;
+    uint32_t earlier_thread; /* that launched the operation before it, or NONE */
     int64_t gap_ns;
     unsigned counted[2]; /* the causes that it is counted under, in each account */
 
@@ -208,6 +210,7 @@ static struct reason reason_of_call(const struct explainer *e, uint32_t index)
         return by_call(e, CAUSE_STARTUP, DETAIL_NONE, index);
     case CALL_OTHER:
     case CALL_STREAM_WAIT:
+    case CALL_QUERY:
         if (!op)
             return host_work(e);
         break;
@@ -231,6 +234,11 @@ static int64_t time_waited(const struct explainer *e, uint32_t index, int64_t un
         if (!op || !copy_blocks(e->trace, call, op))
             return 0;
         until_ns = MIN(until_ns, op->time.start_ns);
+    } else if (kind == CALL_ALLOCATION) {
+        /* A plain free first waits for the whole device, and so returns as the GPU falls idle. */
+        if (call->time.end_ns < until_ns - BACK_TO_BACK_NS ||
+            !strstr(trace_text(e->trace, call->name), "Free"))
+            return 0;
     } else if (kind != CALL_SYNCHRONIZATION) {
         return 0;
     }
@@ -245,8 +253,14 @@ static uint32_t pass_earlier_calls(struct explainer *e, const struct timeline *c
     uint32_t at = e->next_call[thread], reaching = NONE;
     int64_t longest_ns = 0;
 
-    for (; at < calls->count && timeline_time(calls, at).start_ns < gap_start_ns; at++) {
+    for (uint32_t polls = 0; at < calls->count && timeline_time(calls, at).start_ns < gap_start_ns;
+         at++) {
         int64_t waited_ns = time_waited(e, calls->order[at], gap_start_ns);
+
+        polls = call_kind(e->trace, timeline_row(calls, at)) == CALL_QUERY ? polls + 1 : 0;
+        if (polls >= SPINNING_POLLS &&
+            timeline_time(calls, at).end_ns >= gap_start_ns - LAUNCH_LATENCY_NS)
+            waited_ns = gap_start_ns - timeline_time(calls, at + 1 - polls).start_ns;
 
         if (waited_ns > longest_ns) {
             longest_ns = waited_ns;
@@ -307,6 +321,28 @@ static void explain_without_call(struct explainer *e, struct interval gap, const
         charge_host_side(e, gap, plain(CAUSE_UNKNOWN, DETAIL_NO_CALL));
 }
 
+/* Until the launching thread makes its first call, the one that handed over to it is at work, as
+ * when a forward pass ends and the autograd thread takes on. */
+static void explain_by_threads(struct explainer *e, struct interval piece, uint32_t thread)
+{
+    uint32_t earlier = e->earlier_thread;
+
+    if (earlier != NONE && earlier != thread &&
+        thread_process(e->trace, earlier) == thread_process(e->trace, thread)) {
+        struct timeline calls = thread_calls(e->trace, thread);
+        uint32_t next = timeline_rank(&calls, piece.start_ns, e->next_call[thread]);
+        bool is_in_call = next > 0 && timeline_time(&calls, next - 1).end_ns > piece.start_ns;
+
+        if (!is_in_call && next < calls.count) {
+            int64_t handover_ns = MIN(timeline_time(&calls, next).start_ns, piece.end_ns);
+
+            explain_by_thread(e, (struct interval){piece.start_ns, handover_ns}, earlier);
+            piece.start_ns = handover_ns;
+        }
+    }
+    explain_by_thread(e, piece, thread);
+}
+
 static void explain_by_launch(struct explainer *e, struct interval gap, const struct gpu_op *op)
 {
     const struct call *call = &e->trace->calls.items[op->call];
@@ -320,7 +356,7 @@ static void explain_by_launch(struct explainer *e, struct interval gap, const st
     int64_t arrived_ns = MIN(call->time.end_ns + LAUNCH_LATENCY_NS, gap.end_ns);
 
     if (called_ns > gap.start_ns)
-        explain_by_thread(e, (struct interval){gap.start_ns, called_ns}, call->thread);
+        explain_by_threads(e, (struct interval){gap.start_ns, called_ns}, call->thread);
     charge_host_side(e, (struct interval){called_ns, returned_ns}, reason_of_call(e, op->call));
     charge_host_side(e, (struct interval){returned_ns, arrived_ns},
                      by_call(e, CAUSE_LAUNCH, DETAIL_NONE, op->call));
@@ -444,7 +480,8 @@ void idle_explain(struct arena *arena, const struct view *view, const struct loa
                           .view = view,
                           .trace = trace,
                           .loading = loading,
-                          .time = time};
+                          .time = time,
+                          .earlier_thread = NONE};
     struct timeline line = view_device_ops(view, time->device);
     int64_t reach_ns = time->span.start_ns;
 
@@ -461,43 +498,11 @@ void idle_explain(struct arena *arena, const struct view *view, const struct loa
             explain_gap(&e, (struct interval){reach_ns, op->time.start_ns}, line.order[i]);
         reach_ns = MAX(reach_ns, op->time.end_ns);
         e.has_run[op->name] = true;
+        e.earlier_thread = op->call == NONE ? NONE : trace->calls.items[op->call].thread;
     }
     if (reach_ns < time->span.end_ns)
         explain_gap(&e, (struct interval){reach_ns, time->span.end_ns},
                     op_after(trace, time->device, time->span.end_ns));
     gather_evidence(&e);
     arena_free(e.arena);
-}
-
-static bool names_loader(const char *label)
-{
-    static const char *const words[] = {
-        "dataloader", "data_loader", "data loader", "data_load",       "data load",
-        "data-load",  "load_data",   "load data",   "load_batch",      "next_batch",
-        "next batch", "get_batch",   "fetch_batch", "IteratorGetNext", NULL,
-    };
-
-    return text_has_any(label, words);
-}
-
-struct loading *idle_find_loading(struct arena *arena, const struct trace *trace)
-{
-    struct loading *loading = NEW_ARRAY(arena, struct loading, trace->processes.count);
-    int8_t *verdicts = NEW_ARRAY(arena, int8_t, trace->strings.count);
-
-    for (uint32_t i = 0; i < trace->ranges.count; i++) {
-        const struct span *range = &trace->ranges.items[i];
-        struct loading *own = &loading[thread_process(trace, range->thread)];
-
-        if (verdicts[range->name] == 0)
-            verdicts[range->name] = names_loader(trace_text(trace, range->name)) ? 1 : -1;
-        /* A thread that never calls the GPU loads in the background, and holds nothing up. */
-        if (verdicts[range->name] < 0 ||
-            (trace->calls.count > 0 && groups_size(&trace->calls_by_thread, range->thread) == 0))
-            continue;
-        interval_set_add(arena, &own->times, range->time);
-        if (!own->name || strstr(trace_text(trace, range->name), "DataLoaderIter"))
-            own->name = range->name;
-    }
-    return loading;
 }

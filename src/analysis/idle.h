@@ -4,15 +4,7 @@
 #define ANALYSIS_IDLE_H
 
 #include "analysis/devices.h"
-
-/* When a process waited for a data loader. */
-struct loading {
-    struct interval_set times;
-    uint32_t name; /* of one such range */
-};
-
-/* One for each process. */
-struct loading *idle_find_loading(struct arena *arena, const struct trace *trace);
+#include "analysis/loading.h"
 
 /* Fills in the idle parts of both accounts of `time`, and its evidence. */
 void idle_explain(struct arena *arena, const struct view *view, const struct loading *loading,

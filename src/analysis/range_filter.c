@@ -104,12 +104,17 @@ static void take_instance(struct arena *arena, struct view *view, uint32_t owner
 
     for (uint32_t i = 0; i < trace->devices.count; i++)
         hulls[i] = INTERVAL_NOTHING;
-    for (uint32_t thread = 0; thread < trace->threads.count; thread++)
-        if (view_thread_serves(view, thread, owner))
-            take_calls(view, thread, time, hulls);
-    for (uint32_t i = 0; i < trace->devices.count; i++)
-        if (hulls[i].start_ns <= hulls[i].end_ns)
-            *VEC_PUSH(arena, &view->periods[i]) = hulls[i];
+    take_calls(view, owner, time, hulls);
+    for (uint32_t i = 0; i < view->backward_threads.count; i++)
+        if (view_thread_serves(view, view->backward_threads.items[i], owner))
+            take_calls(view, view->backward_threads.items[i], time, hulls);
+    for (uint32_t i = 0; i < trace->devices.count; i++) {
+        if (hulls[i].start_ns > hulls[i].end_ns)
+            continue;
+        *VEC_PUSH(arena, &view->periods[i]) = hulls[i];
+        if (time.start_ns < hulls[i].start_ns)
+            *VEC_PUSH(arena, &view->leads[i]) = (struct interval){time.start_ns, hulls[i].start_ns};
+    }
     *VEC_PUSH(arena, &view->host[thread_process(trace, owner)]) = time;
 }
 
@@ -124,6 +129,7 @@ bool range_filter(struct arena *arena, struct view *view, struct error *err)
         return error_set(err, ERROR_NO_MATCH, nearest_names(arena, trace, view->options->range),
                          "%s: no range is named \"%s\"", trace->path, view->options->range);
     view->call_in = NEW_ARRAY(arena, bool, trace->calls.count);
+    view->leads = NEW_ARRAY(arena, struct interval_set, trace->devices.count);
     view->host = NEW_ARRAY(arena, struct interval_set, trace->processes.count);
     for (uint32_t thread = 0; thread < trace->threads.count; thread++)
         for (uint32_t i = 0; i < by_thread[thread].count; i++)

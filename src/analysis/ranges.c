@@ -108,22 +108,18 @@ struct range_table ranges_analyze(struct arena *arena, const struct view *view)
     struct arena *scratch = arena_child(arena);
     struct work_tree tree = build_tree(scratch, view);
     uint32_t *hints = NEW_ARRAY(scratch, uint32_t, trace->threads.count);
-    VEC(uint32_t) helpers = {0};
     TABLE(struct tally) tallies = {0};
 
-    for (uint32_t thread = 0; thread < trace->threads.count; thread++)
-        if (view->runs_backward[thread])
-            *VEC_PUSH(scratch, &helpers) = thread;
     for (uint32_t i = 0; i < trace->ranges.count; i++) {
         const struct span *range = &trace->ranges.items[i];
         struct tally blank = {.label = range->name, .domain = range->detail, .row.work = NO_WORK};
         struct work work = NO_WORK;
 
         add_thread(&work, &tree, range->thread, range->time, hints);
-        for (uint32_t j = 0; j < helpers.count; j++)
-            if (helpers.items[j] != range->thread &&
-                view_thread_serves(view, helpers.items[j], range->thread))
-                add_thread(&work, &tree, helpers.items[j], range->time, hints);
+        for (uint32_t j = 0; j < view->backward_threads.count; j++)
+            if (view->backward_threads.items[j] != range->thread &&
+                view_thread_serves(view, view->backward_threads.items[j], range->thread))
+                add_thread(&work, &tree, view->backward_threads.items[j], range->time, hints);
         if (!view_has_span(view, range) && (work.ops == 0 || view->host))
             continue;
         uint32_t row = TABLE_ADD(scratch, &tallies, &blank, offsetof(struct tally, host));

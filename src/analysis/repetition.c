@@ -211,6 +211,39 @@ static bool is_single_pass(const struct search *search, const struct candidate *
     return false;
 }
 
+static bool names_layer(const char *label)
+{
+    static const char *const lists[] = {"blocks.", "layers.", "layer.", "block."};
+
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        const char *list = strstr(label, lists[i]);
+
+        if (list && is_digit(list[strlen(lists[i])]))
+            return true;
+    }
+    return false;
+}
+
+/* Ranges such as "blocks.7" come once a pass, so a loop with far more turns is the layers. */
+static bool is_finer_than_passes(const struct search *search, uint32_t process,
+                                 const struct candidate *loop)
+{
+    const struct trace *trace = search->view->trace;
+    uint32_t *instances = NEW_ARRAY(search->arena, uint32_t, trace->strings.count);
+    uint32_t layers = 0, passes = 0;
+
+    for (uint32_t i = 0; i < trace->ranges.count; i++)
+        instances[trace->ranges.items[i].name] +=
+            thread_process(trace, trace->ranges.items[i].thread) == process;
+    for (uint32_t label = 0; label < trace->strings.count; label++) {
+        if (instances[label] > 0 && names_layer(trace_text(trace, label))) {
+            layers++;
+            passes = MAX(passes, instances[label]);
+        }
+    }
+    return layers >= FEWEST_TURNS && loop->turns.count / FEWEST_TURNS >= passes;
+}
+
 /* Where a middle iteration begins: after the longest pause that follows a wait. */
 static uint32_t start_by_wait(const struct search *search, const struct candidate *loop)
 {
@@ -279,7 +312,7 @@ static struct interval_set slice_time(struct arena *arena, const struct search *
     return slices;
 }
 
-static struct repetition find_loop(struct arena *arena, struct search *search)
+static struct repetition find_loop(struct arena *arena, struct search *search, uint32_t process)
 {
     search->by_key = groups_build(search->arena, search->tokens.count, search->keys, key_of,
                                   search->tokens.items);
@@ -291,7 +324,7 @@ static struct repetition find_loop(struct arena *arena, struct search *search)
         return (struct repetition){0};
     VEC_SORT(&search->candidates, compare_candidates);
     const struct candidate *loop = choose_level(search);
-    if (is_single_pass(search, loop))
+    if (is_single_pass(search, loop) || is_finer_than_passes(search, process, loop))
         return (struct repetition){0};
     uint32_t lead = choose_anchor(search, &loop);
     return (struct repetition){slice_time(arena, search, loop, lead),
@@ -307,7 +340,7 @@ struct repetition repetition_find(struct arena *arena, const struct view *view, 
 
     if (device != NONE) {
         list_tokens(&search, process, device);
-        found = find_loop(arena, &search);
+        found = find_loop(arena, &search, process);
     }
     arena_free(search.arena);
     return found;

@@ -57,6 +57,33 @@ static bool after_warmup(struct arena *arena, struct steady *steady, const struc
     return steady->time.start_ns < steady->time.end_ns;
 }
 
+/* What follows a loop is no warm-up. If it is much work, and not one last copy, it is judged too.
+ */
+static void take_in_later_work(struct steady *steady, const struct timeline *line,
+                               struct interval span)
+{
+    int64_t inside_ns = 0, later_ns = 0, later_ops = 0;
+    bool has_kernel = false;
+
+    for (uint32_t i = 0; i < line->count; i++) {
+        const struct gpu_op *op = timeline_row(line, i);
+
+        if (op->time.end_ns > steady->time.end_ns) {
+            later_ns += op->time.end_ns - MAX(op->time.start_ns, steady->time.end_ns);
+            later_ops++;
+            has_kernel |= op_runs_code(op);
+        } else if (op->time.start_ns >= steady->time.start_ns && op_runs_code(op)) {
+            inside_ns += interval_length(op->time);
+        }
+    }
+    bool goes_on = span.end_ns - steady->time.end_ns > interval_length(steady->time) &&
+                   later_ops >= FEWEST_KERNELS;
+    if (goes_on || (later_ns > inside_ns / 2 && (has_kernel || later_ops >= 3))) {
+        steady->basis = STEADY_AFTER_WARMUP;
+        steady->time.end_ns = span.end_ns;
+    }
+}
+
 /* Among few steps, a gap that comes once or twice may come in every one. */
 static uint32_t stalls_allowed(const struct steady *steady)
 {
@@ -98,8 +125,8 @@ static void find_stalls(struct steady *steady, const struct timeline *line,
     }
     for (uint32_t i = 0; i < allowed; i++) {
         int64_t gap_ns = interval_length(longest[i]);
-        bool is_loader =
-            steady->basis != STEADY_STEPS && interval_set_overlap(loading, longest[i]) > gap_ns / 2;
+        /* A loader with several workers starves the GPU in bursts, and will again. */
+        bool is_loader = interval_set_overlap(loading, longest[i]) > gap_ns / 2;
 
         if (gap_ns / STALL_RATIO > interval_length(longest[allowed]) &&
             gap_ns > interval_length(steady->time) / 50 && !is_loader)
@@ -109,6 +136,19 @@ static void find_stalls(struct steady *steady, const struct timeline *line,
         steady->stalls[0] = longest[1];
         steady->stalls[1] = longest[0];
     }
+}
+
+/* The first instance's wait for the loader, once the GPU had finished other work. */
+static int64_t lead_in_of_range(const struct view *view, uint32_t device, uint32_t process,
+                                const struct interval_set *loading, int64_t start_ns)
+{
+    const struct interval_set *host = &view->host[process];
+
+    if (host->count == 0 || host->items[0].start_ns >= start_ns)
+        return 0;
+    int64_t from_ns =
+        view_idle_since(view, device, (struct interval){host->items[0].start_ns, start_ns});
+    return interval_set_overlap(loading, (struct interval){from_ns, start_ns});
 }
 
 struct steady steady_find(struct arena *arena, const struct view *view,
@@ -124,12 +164,18 @@ struct steady steady_find(struct arena *arena, const struct view *view,
         steady.basis = STEADY_GIVEN;
     else if (by_steps(&steady, loading, span))
         steady.basis = STEADY_STEPS;
-    else if (after_warmup(arena, &steady, view, &line))
+    else if (!view->host && after_warmup(arena, &steady, view, &line))
         steady.basis = STEADY_AFTER_WARMUP;
+    if (steady.basis == STEADY_AFTER_WARMUP ||
+        (steady.basis == STEADY_STEPS && steady.series->source == STEPS_INFERRED))
+        take_in_later_work(&steady, &line, span);
     if (steady.basis != STEADY_STEPS)
         steady.steps = 0;
     if (steady.basis != STEADY_STEPS || view->host)
         steady.lead_in_ns = 0;
+    if (view->host && steady.basis != STEADY_GIVEN &&
+        (steady.basis == STEADY_WHOLE || steady.time.start_ns == span.start_ns))
+        steady.lead_in_ns = lead_in_of_range(view, device, process, loading, span.start_ns);
     if (steady.basis == STEADY_WHOLE || steady.basis == STEADY_GIVEN)
         steady.time = span;
     find_stalls(&steady, &line, periods, loading);

@@ -33,7 +33,7 @@ static void survey_ops(struct arena *arena, struct view *view)
             classify_kernel(view, op->name);
         if (!(op->flags & OP_UNTIMED))
             view->origin_ns = MIN(view->origin_ns, op->time.start_ns);
-        if (trace->from_pytorch && op->call != NONE)
+        if (op->call != NONE && trace->ranges.count > 0)
             view->launches_work[trace->calls.items[op->call].thread] |= op_runs_code(op);
     }
     if (view->origin_ns == INT64_MAX)
@@ -62,6 +62,9 @@ static void find_backward_threads(struct arena *arena, struct view *view)
     for (uint32_t i = 0; i < trace->ranges.count && trace->from_pytorch; i++)
         if (text_starts(trace_text(trace, trace->ranges.items[i].name), "ProfilerStep#"))
             view->runs_backward[trace->ranges.items[i].thread] = false;
+    for (uint32_t thread = 0; thread < trace->threads.count; thread++)
+        if (view->runs_backward[thread])
+            *VEC_PUSH(arena, &view->backward_threads) = thread;
 }
 
 bool view_thread_serves(const struct view *view, uint32_t thread, uint32_t owner)
@@ -177,6 +180,32 @@ static uint32_t device_in_view(const void *arg, uint32_t row)
                                                                : NONE;
 }
 
+int64_t view_idle_since(const struct view *view, uint32_t device, struct interval time)
+{
+    const struct interval_set *foreign = &view->foreign[device];
+    uint32_t at = interval_set_seek(foreign, time.end_ns);
+
+    if (at < foreign->count && foreign->items[at].start_ns < time.end_ns)
+        return time.end_ns;
+    return at > 0 ? MAX(foreign->items[at - 1].end_ns, time.start_ns) : time.start_ns;
+}
+
+/* The GPU's wait for an instance's first work is that instance's. The span still begins with an
+ * operation, so the wait for the very first is left out. */
+static void add_leads(struct arena *arena, struct view *view, uint32_t device)
+{
+    struct interval_set *periods = &view->periods[device];
+
+    for (uint32_t i = 0; i < view->leads[device].count; i++) {
+        struct interval lead = view->leads[device].items[i];
+
+        lead.start_ns = MAX(view_idle_since(view, device, lead), periods->items[0].start_ns);
+        if (lead.start_ns < lead.end_ns)
+            *VEC_PUSH(arena, periods) = lead;
+    }
+    interval_set_normalize(arena, periods);
+}
+
 static void set_periods(struct arena *arena, struct view *view)
 {
     const struct trace *trace = view->trace;
@@ -199,7 +228,9 @@ static void set_periods(struct arena *arena, struct view *view)
             view->periods[i].count = 0;
             continue;
         }
-        if (!view->host)
+        if (view->host)
+            add_leads(arena, view, i);
+        else
             *VEC_PUSH(arena, &view->periods[i]) = spans[i];
         if (view->window.start_ns != INT64_MIN)
             view->periods[i] = interval_set_inside(arena, &view->periods[i], view->window);

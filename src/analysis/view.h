@@ -27,10 +27,12 @@ struct view {
     struct groups by_device;   /* the timed operations */
     /* For each device: the time that is accounted for, and with a range, other work in it. */
     struct interval_set *periods, *foreign;
+    struct interval_set *leads; /* with a range: from each instance's start to its first work */
 
     bool *runs_backward, *launches_work; /* for each thread */
-    uint8_t *traits;                     /* an enum kernel_trait set for each kernel's name */
-    const char **categories;             /* likewise */
+    VEC(uint32_t) backward_threads;
+    uint8_t *traits;         /* an enum kernel_trait set for each kernel's name */
+    const char **categories; /* likewise */
 };
 
 /* Fails if the options name a range, device or window that the trace does not have. */
@@ -71,6 +73,9 @@ static inline bool op_runs_code(const struct gpu_op *op)
 /* Whether a range on `owner` holds the calls that `thread` makes meanwhile. It holds its own
  * thread's, and in PyTorch's profiler also those of the threads that run backward() for it. */
 bool view_thread_serves(const struct view *view, uint32_t thread, uint32_t owner);
+
+/* The start of the last part of `time` in which no work from outside the range ran. */
+int64_t view_idle_since(const struct view *view, uint32_t device, struct interval time);
 
 /* The positions [*first, *end) in `calls` of those that lie wholly inside `time`. */
 void calls_inside(const struct timeline *calls, struct interval time, uint32_t *first,

@@ -124,6 +124,7 @@ const char *call_kind_name(enum call_kind kind)
         [CALL_ALLOCATION] = "allocation",
         [CALL_STARTUP] = "startup",
         [CALL_STREAM_WAIT] = "stream_wait",
+        [CALL_QUERY] = "query",
     };
 
     return names[kind];

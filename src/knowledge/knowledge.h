@@ -45,6 +45,7 @@ enum call_kind {
     CALL_ALLOCATION,
     CALL_STARTUP,
     CALL_STREAM_WAIT,
+    CALL_QUERY,
     CALL_KINDS,
 };
 
