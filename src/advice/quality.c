@@ -21,11 +21,10 @@ static const struct {
         {"trailing_data", NULL,
          "More data follows the end of the trace and was not read, so this report may be partial.",
          SEVERITY_PARTIAL},
-    [NOTE_DAMAGED_METADATA] =
-        {"damaged_metadata", NULL,
-         "The file is damaged or cut off outside its events. Every event was read, but the GPU's "
-         "name or the rank may be missing.",
-         SEVERITY_DOUBT},
+    [NOTE_DAMAGED_METADATA] = {"damaged_metadata", NULL,
+                               "The file is damaged or cut off outside its events. Every event was "
+                               "read, but the GPU's name or the rank may be missing.",
+                               SEVERITY_DOUBT},
     [NOTE_REPAIRED] = {"repaired_events", "event", "held invalid JSON or text: repaired and kept.",
                        SEVERITY_NOTE},
     [NOTE_SKIPPED] = {"skipped_events", "event",
@@ -43,6 +42,13 @@ static const struct {
         {"rounded_values", NULL,
          "The file holds rounded sizes or times, so the figures from it are no more exact.",
          SEVERITY_NOTE},
+    [NOTE_DUPLICATE_FILES] = {"duplicate_files", "file",
+                              "left out as another form of what was read.", SEVERITY_NOTE},
+    [NOTE_UNRELATED_FILES] = {"unrelated_files", "file",
+                              "of the same set of names left out as from another run.",
+                              SEVERITY_NOTE},
+    [NOTE_UNKNOWN_FILES] = {"unknown_files", "file",
+                            "in the folder left out as empty or not a profile.", SEVERITY_NOTE},
     [NOTE_DROPPED_BY_PROFILER] =
         {"dropped_events", NULL,
          "The profiler reports that it lost events, so what looks idle may not be.", SEVERITY_IDLE},
@@ -60,8 +66,7 @@ static const struct {
          SEVERITY_DOUBT},
     [NOTE_SERIALIZED] = {"counters_serialize", NULL,
                          "Hardware counters were collected, which runs kernels one at a time with "
-                         "long pauses. The idle "
-                         "time is the profiler's. The counters themselves are not read.",
+                         "long pauses. The idle time is the profiler's.",
                          SEVERITY_IDLE},
     [NOTE_SLOW_OPTIONS] = {"profiler_overhead", NULL,
                            "Recorded with `with_stack` or `record_shapes`, which slow the host and "
@@ -79,11 +84,10 @@ static const struct {
         {"corrected_direction", "copy",
          "recorded with another direction than the call asked for: the call's is used.",
          SEVERITY_NOTE},
-    [NOTE_REPEATED_CORRELATION] =
-        {"repeated_correlation", "launch call",
-         "with the correlation id of an earlier one, as when traces are joined: work may be "
-         "tied to the wrong call.",
-         SEVERITY_DOUBT},
+    [NOTE_REPEATED_CORRELATION] = {"repeated_correlation", "launch call",
+                                   "with the correlation id of an earlier one, as when traces are "
+                                   "joined: work may be tied to the wrong call.",
+                                   SEVERITY_DOUBT},
     [NOTE_PAGE_EVENTS] = {"page_events", "page fault or migration event",
                           "not counted as GPU work.", SEVERITY_NOTE},
 };
@@ -201,9 +205,8 @@ static void add_doubtful_times(struct assessment *assessment)
         add(assessment, "implausible_duration", analysis->coverage.cut, SEVERITY_DOUBT,
             text_format(arena,
                         "%s with an implausible duration, running across later work of the same "
-                        "stream: cut at the next "
-                        "start. Kernel time is %s as recorded and %s as cut; ranking and verdict "
-                        "use the cut one.",
+                        "stream: cut at the next start. Kernel time is %s as recorded and %s as "
+                        "cut; ranking and verdict use the cut one.",
                         units_counted(arena, analysis->coverage.cut, "GPU operation"),
                         units_time(arena, analysis->kernels.recorded_ns),
                         units_time(arena, analysis->kernels.total_ns)));
@@ -211,8 +214,7 @@ static void add_doubtful_times(struct assessment *assessment)
         add(assessment, "gaps_inside_graph_replays", 1, SEVERITY_IDLE,
             text_format(arena,
                         "Long gaps inside graph replays add up to %s, which suggests kernels that "
-                        "were not recorded. "
-                        "Idle time is unreliable.",
+                        "were not recorded. Idle time is unreliable.",
                         units_time(arena, inside_ns)));
     if (profiler_ns * 50 > sum->total_ns)
         add(assessment, "profiler_pauses", 1, SEVERITY_NOTE,
@@ -234,7 +236,14 @@ static void add_limits(struct assessment *assessment)
     const struct analysis *analysis = assessment->analysis;
     int64_t orphans = analysis->coverage.ops_without_call, calls_only = 0;
 
-    if (analysis->trace->ops.count == 0)
+    if (trace_lacks_timeline(analysis->trace))
+        add(assessment, "no_timeline", 1, SEVERITY_NOTE,
+            "The input has no timeline of GPU work, so device time, idle time, steps and gains are "
+            "unknown.");
+    else if (analysis->trace->is_supplement && !trace_has_timed(analysis->trace, TOTAL_KERNEL))
+        add(assessment, "no_kernel_trace", 1, SEVERITY_IDLE,
+            "The input has no kernel trace. Idle time is unreliable.");
+    else if (analysis->trace->ops.count == 0)
         add(assessment, "no_gpu_work", 1, SEVERITY_DOUBT,
             "No kernel, copy or graph was recorded on any GPU.");
     else if (analysis->trace->calls.count == 0)
@@ -245,17 +254,15 @@ static void add_limits(struct assessment *assessment)
         add(assessment, "missing_launch_calls", orphans, SEVERITY_NOTE,
             text_format(arena,
                         "%s without a launch call, as for work queued before the capture: counted "
-                        "as busy, but in no "
-                        "range, operator or marked step.",
+                        "as busy, but in no range, operator or marked step.",
                         units_counted(arena, orphans, "GPU operation")));
     if (analysis->kernels.graphs > 0)
         add(assessment, "graph_level_trace", analysis->kernels.graphs, SEVERITY_NOTE,
-            text_format(
-                arena,
-                "%s recorded whole (%s): counted as busy, but the kernels inside are in no table. "
-                "`nsys profile --cuda-graph-trace=node` records them.",
-                units_counted(arena, analysis->kernels.graphs, "graph replay"),
-                units_time(arena, analysis->kernels.graph_ns)));
+            text_format(arena,
+                        "%s recorded whole (%s): counted as busy, but the kernels inside are in no "
+                        "table. `nsys profile --cuda-graph-trace=node` records them.",
+                        units_counted(arena, analysis->kernels.graphs, "graph replay"),
+                        units_time(arena, analysis->kernels.graph_ns)));
     for (uint32_t i = 0; i < analysis->copies.calls_only.count; i++)
         calls_only += analysis->copies.calls_only.items[i].all.count;
     if (calls_only > 0 && analysis->copies.all.count == 0)

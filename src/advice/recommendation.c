@@ -174,6 +174,8 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
         }
         advise_on_kernels(&advisor);
     }
+    if (!advisor.time)
+        advise_on_kernel_totals(&advisor);
     advise_on_capture(&advisor);
     rank(&advisor.list);
     number(arena, &advisor.list);

@@ -19,7 +19,6 @@ static void add_recording(struct advisor *advisor, struct recommendation *r)
                 .arguments = {{"profile", NULL, false},
                               {"--trace", "cuda,nvtx", false},
                               {"--cuda-graph-trace", "node", false},
-                              {"--export", "sqlite", false},
                               {"-o", "profile", false}}});
     else if (trace->vendor == VENDOR_AMD)
         add_command(
@@ -49,6 +48,10 @@ static void advise_recording_again(struct advisor *advisor)
             text_format(advisor->arena, "%s take %s.",
                         units_counted(advisor->arena, analysis->kernels.graphs, "whole replay"),
                         units_time(advisor->arena, analysis->kernels.graph_ns));
+    } else if (trace_lacks_timeline(analysis->trace)) {
+        r->issue = "Only a timeline shows whether the GPU waits, and what a change could gain.";
+        r->suggestion = "Add a trace of the run, with kernels and API calls";
+        r->evidence = "The input has none.";
     } else {
         r->issue = "This capture cannot say where all the time goes.";
         r->suggestion = "Record again, with kernels and API calls both traced";

@@ -112,6 +112,16 @@ static bool uses_plain_fp32(const struct kernel *kernel)
            !text_has_any(kernel->name, faster);
 }
 
+static bool has_counters(const struct advisor *advisor, const struct kernel *kernel)
+{
+    const struct counter_table *counters = &advisor->analysis->counters;
+
+    for (uint32_t i = 0; i < counters->kernels.count; i++)
+        if (counters->kernels.items[i].timeline_name == kernel->name)
+            return true;
+    return false;
+}
+
 static void add_kernel_actions(struct advisor *advisor, struct recommendation *r,
                                const struct kernel *kernel)
 {
@@ -126,8 +136,9 @@ static void add_kernel_actions(struct advisor *advisor, struct recommendation *r
         return;
     }
     add_action(advisor, r,
-               "A trace cannot tell whether memory, arithmetic or latency limits it; hardware "
-               "counters can.");
+               has_counters(advisor, kernel) ? "Its counters are listed under Hardware counters."
+                                             : "A trace cannot tell whether memory, arithmetic or "
+                                               "latency limits it; hardware counters can.");
     if (main->has_occupancy && main->occupancy.percent < 50)
         add_action(advisor, r, "Its theoretical occupancy is %s, limited by %s.",
                    units_percent(advisor->arena, main->occupancy.percent),
@@ -168,7 +179,8 @@ static void advise_on_top_kernel(struct advisor *advisor)
                     units_time(arena, top->time.total), units_counted(arena, top->calls, "launch"),
                     units_percent(arena, share_pct));
     add_kernel_actions(advisor, r, top);
-    add_inspection(advisor, r, top);
+    if (!has_counters(advisor, top))
+        add_inspection(advisor, r, top);
 }
 
 static bool has_fast_low_precision(const struct advisor *advisor)
@@ -199,8 +211,7 @@ static void advise_on_precision(struct advisor *advisor)
     r->suggestion = "Run the matrix products and convolutions in 16 bits, if accuracy allows";
     r->evidence = text_format(advisor->arena,
                               "Library kernels whose names show FP32 take %s, %s of the compute "
-                              "that was judged. The ceiling "
-                              "is for removing them whole.",
+                              "that was judged. The ceiling is for removing them whole.",
                               units_time(advisor->arena, saving.steady_ns),
                               units_percent(advisor->arena, share_pct));
     add_action(advisor, r,
@@ -305,6 +316,31 @@ static void advise_on_small_grids(struct advisor *advisor)
                    : "Split the work into more and smaller blocks, or batch several problems into "
                      "one launch.");
     add_action(advisor, r, "Run independent small kernels side by side, on different streams.");
+}
+
+void advise_on_kernel_totals(struct advisor *advisor)
+{
+    struct arena *arena = advisor->arena;
+    const struct kernel_table *kernels = &advisor->analysis->kernels;
+    const struct kernel *top = kernels->all.items;
+
+    if (kernels->basis != BASIS_SUMMARY || (top->traits & KERNEL_COMMUNICATION) ||
+        percent(top->time.total, kernels->total_ns) < DOMINANT_PCT)
+        return;
+    struct recommendation *r = inform(advisor, "Kernel Hotspot", "HOTSPOT");
+    r->priority = "MEDIUM";
+    r->impact = "Unknown without a timeline.";
+    r->issue = text_format(arena, "One kernel dominates the kernels' time: %s.",
+                           phrase_kernel(arena, top->name));
+    r->suggestion =
+        text_format(arena, "Look inside %s, if the GPU is busy", phrase_kernel(arena, top->name));
+    r->evidence =
+        text_format(arena, "It takes %s in %s, %s of all kernel time.",
+                    units_time(arena, top->time.total), units_counted(arena, top->calls, "launch"),
+                    units_percent(arena, percent(top->time.total, kernels->total_ns)));
+    add_kernel_actions(advisor, r, top);
+    if (!slice_ends(symbol_base(top->name), "…") && !has_counters(advisor, top))
+        add_inspection(advisor, r, top);
 }
 
 void advise_on_kernels(struct advisor *advisor)

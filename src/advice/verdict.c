@@ -62,6 +62,52 @@ static const char *why_no_work(const struct analysis *analysis)
                                  "no GPU, or GPU tracing was off.";
 }
 
+static void describe_totals(struct buffer *text, const struct analysis *analysis)
+{
+    struct arena *arena = text->arena;
+    const struct kernel_table *kernels = &analysis->kernels;
+    const struct kernel *top = kernels->all.items;
+    const struct call_row *call = analysis->calls.rows.items;
+
+    if (kernels->total_ns > 0)
+        buffer_format(text, " Kernels take %s in %s, and %s is %s of that.",
+                      units_time(arena, kernels->total_ns),
+                      units_counted(arena, kernels->calls, "launch"),
+                      phrase_kernel(arena, top->name),
+                      units_percent(arena, percent(top->time.total, kernels->total_ns)));
+    if (analysis->copies.all.total_ns > 0)
+        buffer_format(text, " Copies take %s.", units_time(arena, analysis->copies.all.total_ns));
+    if (analysis->calls.rows.count > 0)
+        buffer_format(text, " API calls take %s, most of all %s.",
+                      units_time(arena, analysis->calls.total_ns), phrase_name(arena, call->name));
+}
+
+/* What an input without a timeline does tell. */
+static const char *describe_supplement(struct arena *arena, const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    const struct stalled_kernel *stalled = analysis->stalls.items;
+    struct buffer text = {.arena = arena};
+
+    buffer_put(&text, "The input has no timeline of GPU work, so it cannot say whether the GPU "
+                      "waits, or for what.");
+    describe_totals(&text, analysis);
+    if (analysis->counters.all.count > 0)
+        buffer_format(&text, " It has %s for %s.",
+                      units_counted(arena, analysis->counters.all.count, "hardware counter"),
+                      units_counted(arena, analysis->counters.kernels.count, "kernel"));
+    if (analysis->stalls.count > 0 && stalled->top_count > 0)
+        buffer_format(&text, " %s stalls most at %s.", phrase_kernel(arena, stalled->name),
+                      phrase_name(arena, trace_text(trace, stalled->top[0]->text)));
+    if (analysis->ranges.count > 0)
+        buffer_format(&text, " It has %s.",
+                      units_counted(arena, analysis->ranges.count, "named range"));
+    if (trace->samples.count > 0)
+        buffer_format(&text, " It has %s from a device monitor.",
+                      units_counted(arena, trace->samples.count, "value"));
+    return buffer_text(&text);
+}
+
 static const struct device_time *busiest_device(const struct device_table *devices)
 {
     const struct device_time *best = devices->rows.items;
@@ -281,9 +327,15 @@ static struct verdict reach(struct arena *arena, const struct analysis *analysis
     struct verdict verdict = {0};
     int64_t runner_up_ns;
 
+    if (trace_lacks_timeline(analysis->trace))
+        return withheld(NULL, "No timeline", describe_supplement(arena, analysis));
     if (analysis->devices.rows.count == 0)
         return withheld(NULL, "No GPU work", why_no_work(analysis));
     verdict.device = busiest_device(&analysis->devices);
+    if (analysis->trace->is_supplement && !trace_has_timed(analysis->trace, TOTAL_KERNEL))
+        return withheld(verdict.device, "No verdict",
+                        "The input has the copies of a run and not its kernels, so what looks idle "
+                        "may not be.");
     if (verdict.device->steady.total_ns == 0)
         return withheld(verdict.device, "No verdict",
                         "The GPU work took no measurable time: too little to judge.");
@@ -306,7 +358,7 @@ struct verdict verdict_reach(struct arena *arena, const struct analysis *analysi
 {
     struct verdict verdict = reach(arena, analysis, quality);
 
-    if (verdict.device)
+    if (verdict.device && analysis->kernels.basis == BASIS_TIMELINE)
         verdict.top_kernel = top_kernel(&analysis->kernels, verdict.device);
     if (!verdict.is_withheld)
         verdict.summary = summarize(arena, analysis, &verdict);

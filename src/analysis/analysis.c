@@ -9,6 +9,8 @@ enum question {
     COVERAGE,
     RANGES,
     OPERATORS,
+    COUNTERS,
+    STALLS,
     COPIES,
     MEMORY,
     QUESTIONS
@@ -40,6 +42,12 @@ static void answer(struct arena *arena, void *arg, size_t question)
         break;
     case OPERATORS:
         analysis->operators = operators_analyze(arena, view);
+        break;
+    case COUNTERS:
+        analysis->counters = counters_analyze(arena, view);
+        break;
+    case STALLS:
+        analysis->stalls = stalls_analyze(arena, view);
         break;
     case COPIES:
         analysis->copies = copies_analyze(arena, view);

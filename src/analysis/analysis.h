@@ -4,12 +4,14 @@
 
 #include "analysis/calls.h"
 #include "analysis/copies.h"
+#include "analysis/counters.h"
 #include "analysis/coverage.h"
 #include "analysis/devices.h"
 #include "analysis/kernels.h"
 #include "analysis/memory.h"
 #include "analysis/operators.h"
 #include "analysis/ranges.h"
+#include "analysis/stalls.h"
 
 struct analysis {
     const struct trace *trace;
@@ -22,6 +24,8 @@ struct analysis {
     struct range_table ranges;
     struct operator_table operators;
     struct memory_peaks memory;
+    struct counter_table counters;
+    struct stall_table stalls;
     struct coverage coverage;
     struct device_table devices;
 };

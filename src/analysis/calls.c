@@ -1,5 +1,7 @@
 #include "analysis/calls.h"
 
+#include "analysis/totals.h"
+
 /* Drivers queue about a thousand operations; well before that, no launch blocks. */
 #define DEEP_QUEUE 500
 #define MOST_USUAL_LAUNCH_NS (20 * MICROSECOND)
@@ -9,6 +11,23 @@ static int compare_rows(const void *a, const void *b)
     const struct call_row *x = a, *y = b;
 
     return rank_by_time(x->time.total, x->name, y->time.total, y->name);
+}
+
+static void add_summarized(struct arena *arena, const struct view *view, struct call_table *table)
+{
+    struct total_list totals = totals_of(arena, view, TOTAL_CALL);
+
+    for (uint32_t i = 0; i < totals.count; i++) {
+        const char *name = trace_text(view->trace, totals.items[i].name);
+        struct call_row row = {name, knowledge_call_kind(view->knowledge, name),
+                               total_stats(&totals.items[i])};
+
+        table->count += row.time.count;
+        table->total_ns += row.time.total;
+        table->kind_count[row.kind] += row.time.count;
+        table->kind_ns[row.kind] += row.time.total;
+        *VEC_PUSH(arena, &table->rows) = row;
+    }
 }
 
 struct call_table calls_analyze(struct arena *arena, const struct view *view)
@@ -44,6 +63,7 @@ struct call_table calls_analyze(struct arena *arena, const struct view *view)
         table.total_ns += row.time.total;
         *VEC_PUSH(arena, &table.rows) = row;
     }
+    add_summarized(arena, view, &table);
     VEC_SORT(&table.rows, compare_rows);
     arena_free(scratch);
     return table;

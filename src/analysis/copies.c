@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/samples.h"
+#include "analysis/totals.h"
 
 #define PREFETCH_CAUSE 1
 
@@ -112,6 +113,41 @@ static struct copy_rows list_calls_only(struct arena *arena, const struct view *
     return rows_in_use(arena, rows);
 }
 
+static void add_summary(struct copy_total *sum, const struct total *total)
+{
+    bool is_rated = total->bytes != UNKNOWN && total->total_ns > 0;
+
+    sum->count += total->calls;
+    sum->total_ns = total->total_ns == UNKNOWN || sum->total_ns == UNKNOWN
+                        ? UNKNOWN
+                        : sum->total_ns + total->total_ns;
+    sum->sized += total->bytes == UNKNOWN ? 0 : total->calls;
+    sum->bytes += MAX(total->bytes, 0);
+    sum->rated_bytes += is_rated ? total->bytes : 0;
+    sum->rated_ns += is_rated ? total->total_ns : 0;
+}
+
+static void add_summarized(struct arena *arena, const struct view *view, struct copy_table *table,
+                           struct copy_row *rows)
+{
+    struct total_list copies = totals_of(arena, view, TOTAL_COPY),
+                      memsets = totals_of(arena, view, TOTAL_MEMSET);
+
+    for (uint32_t i = 0; i < copies.count; i++) {
+        const struct total *total = &copies.items[i];
+        struct copy_row *row = &rows[total->direction];
+
+        add_summary(&table->all, total);
+        add_summary(&row->all, total);
+        row->timed = total->total_ns == UNKNOWN ? 0 : total->calls;
+        row->min_ns = total->min_ns;
+        row->max_ns = total->max_ns;
+        row->tiny.count = UNKNOWN;
+    }
+    for (uint32_t i = 0; i < memsets.count; i++)
+        add_summary(&table->memsets, &memsets.items[i]);
+}
+
 struct copy_table copies_analyze(struct arena *arena, const struct view *view)
 {
     const struct trace *trace = view->trace;
@@ -137,6 +173,7 @@ struct copy_table copies_analyze(struct arena *arena, const struct view *view)
                                                                  : &table.migrated,
                      transfer->bytes, duration_ns);
     }
+    add_summarized(arena, view, &table, rows);
     table.rows = rows_in_use(arena, rows);
     table.calls_only = list_calls_only(arena, view);
     return table;

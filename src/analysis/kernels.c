@@ -1,5 +1,7 @@
 #include "analysis/kernels.h"
 
+#include "analysis/totals.h"
+
 #define WARMUP_SAMPLES 1000
 
 struct tally {
@@ -59,8 +61,9 @@ static void count_kernel(struct counting *counting, const struct gpu_op *op)
 {
     const struct trace *trace = counting->view->trace;
     struct tally *tally = tally_for(counting, op);
-    struct configuration key = {
-        .name = op->name, .launch = op->detail, .device = op_stream(trace, op)->device};
+    struct configuration key = {.name = op->name,
+                                .launch = op->detail,
+                                .device = op->stream == NONE ? 0 : op_stream(trace, op)->device};
     uint32_t row = TABLE_ADD(counting->arena, &counting->configurations, &key,
                              offsetof(struct configuration, calls));
 
@@ -109,6 +112,29 @@ static void count_ops(struct counting *counting)
         if (op->kind == OP_KERNEL && is_counted(counting, cut->op))
             tally_for(counting, op)->kernel.recorded_ns +=
                 cut->recorded_ns - interval_length(op->time);
+    }
+}
+
+/* Each pass reruns the program, so a kernel's launches are those of the first pass that has it. */
+static void count_profiled(struct counting *counting)
+{
+    const struct trace *trace = counting->view->trace;
+    uint32_t *first_source = arena_indexes(counting->scratch, trace->strings.count);
+
+    for (uint32_t i = 0; i < trace->profiled.count; i++) {
+        const struct profiled_launch *launch = &trace->profiled.items[i];
+        struct gpu_op op = {.time = {0, MAX(launch->duration_ns, 0)},
+                            .name = launch->name,
+                            .stream = NONE,
+                            .call = NONE,
+                            .detail = launch->launch,
+                            .flags = launch->duration_ns == UNKNOWN ? OP_UNTIMED : 0};
+
+        if (first_source[launch->name] == NONE)
+            first_source[launch->name] = launch->source;
+        if (first_source[launch->name] == launch->source &&
+            op.time.end_ns >= counting->min_duration_ns)
+            count_kernel(counting, &op);
     }
 }
 
@@ -184,7 +210,10 @@ static struct kernel_list list_kernels(struct arena *arena, const struct view *v
     struct kernel_list list = {0};
 
     counting.tally_of = arena_indexes(counting.scratch, view->trace->strings.count);
-    count_ops(&counting);
+    if (table->basis == BASIS_COUNTER_PASS)
+        count_profiled(&counting);
+    else
+        count_ops(&counting);
     attach_configurations(&counting);
     for (uint32_t i = 0; i < counting.tallies.count; i++) {
         finish_kernel(&counting.tallies.items[i]);
@@ -192,6 +221,39 @@ static struct kernel_list list_kernels(struct arena *arena, const struct view *v
     }
     VEC_SORT(&list, compare_kernels);
     arena_free(counting.scratch);
+    return list;
+}
+
+/* A summary cannot leave out single launches, so the minimum duration applies to the mean. */
+static struct kernel_list list_summarized(struct arena *arena, const struct view *view,
+                                          const struct total_list *totals, int64_t min_duration_ns)
+{
+    struct launch *unrecorded = NEW(arena, struct launch);
+    struct kernel_list list = {0};
+
+    *unrecorded = LAUNCH_UNRECORDED;
+    for (uint32_t i = 0; i < totals->count; i++) {
+        const struct total *total = &totals->items[i];
+        struct configuration *configuration = NEW(arena, struct configuration);
+
+        if (total->total_ns / total->calls < min_duration_ns)
+            continue;
+        *configuration = (struct configuration){.name = total->name,
+                                                .calls = total->calls,
+                                                .total_ns = total->total_ns,
+                                                .resources = unrecorded};
+        *VEC_PUSH(arena, &list) = (struct kernel){.name = trace_text(view->trace, total->name),
+                                                  .category = view->categories[total->name],
+                                                  .string = total->name,
+                                                  .traits = view->traits[total->name],
+                                                  .calls = total->calls,
+                                                  .time = total_stats(total),
+                                                  .recorded_ns = total->total_ns,
+                                                  .later_ns = UNKNOWN,
+                                                  .configurations = configuration,
+                                                  .configuration_count = 1};
+    }
+    VEC_SORT(&list, compare_kernels);
     return list;
 }
 
@@ -241,10 +303,19 @@ struct kernel_table kernels_analyze(struct arena *arena, const struct view *view
 {
     struct kernel_table table = {0}, filtered = {0};
     int64_t min_duration_ns = view->options->min_duration_ns;
+    struct total_list totals = totals_of(arena, view, TOTAL_KERNEL);
 
-    table.all = list_kernels(arena, view, 0, &table);
-    table.hotspots =
-        min_duration_ns > 0 ? list_kernels(arena, view, min_duration_ns, &filtered) : table.all;
+    if (totals.count > 0) {
+        table.basis = BASIS_SUMMARY;
+        table.all = list_summarized(arena, view, &totals, 0);
+        table.hotspots = list_summarized(arena, view, &totals, min_duration_ns);
+    } else {
+        if (view->trace->profiled.count > 0 && !trace_has_timed(view->trace, TOTAL_KERNEL))
+            table.basis = filtered.basis = BASIS_COUNTER_PASS;
+        table.all = list_kernels(arena, view, 0, &table);
+        table.hotspots =
+            min_duration_ns > 0 ? list_kernels(arena, view, min_duration_ns, &filtered) : table.all;
+    }
     for (uint32_t i = 0; i < table.all.count; i++)
         add_to_totals(arena, &table, &table.all.items[i]);
     VEC_SORT(&table.categories, compare_categories);

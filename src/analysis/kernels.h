@@ -44,7 +44,11 @@ struct kernel_list {
     uint32_t count, capacity;
 };
 
+/* Where the kernel table's figures come from: the first of these that the input has. */
+enum kernel_basis { BASIS_TIMELINE, BASIS_SUMMARY, BASIS_COUNTER_PASS };
+
 struct kernel_table {
+    enum kernel_basis basis;
     struct kernel_list all;
     struct kernel_list hotspots; /* without the launches under the minimum duration */
     VEC(struct kernel_category) categories;

@@ -1,5 +1,7 @@
 #include "analysis/ranges.h"
 
+#include "analysis/totals.h"
+
 #define LEAF_CALLS 32
 
 /* The work of each run of LEAF_CALLS calls, in the order of `calls_by_thread`, under a segment
@@ -93,9 +95,31 @@ static struct range_row finish_row(struct arena *arena, const struct trace *trac
 
     row.name = range_full_name(arena, trace, tally->label, tally->domain);
     row.label = trace_text(trace, tally->label);
-    row.domain = tally->domain ? trace_text(trace, tally->domain) : NULL;
+    row.domain = trace_text_or_null(trace, tally->domain);
+    row.is_host_only = trace->calls.count == 0 || trace_lacks_timeline(trace);
     row.host = stats_of(tally->host.items, tally->host.count);
     return row;
+}
+
+static struct range_table list_summarized(struct arena *arena, const struct view *view)
+{
+    const struct trace *trace = view->trace;
+    struct total_list totals = totals_of(arena, view, TOTAL_RANGE);
+    struct range_table table = {0};
+
+    for (uint32_t i = 0; i < totals.count; i++) {
+        const struct total *total = &totals.items[i];
+        struct range_row row = {.name = range_full_name(arena, trace, total->name, total->domain),
+                                .label = trace_text(trace, total->name),
+                                .domain = trace_text_or_null(trace, total->domain),
+                                .host = total_stats(total),
+                                .work = NO_WORK,
+                                .is_host_only = true};
+
+        *VEC_PUSH(arena, &table) = row;
+    }
+    VEC_SORT(&table, compare_rows);
+    return table;
 }
 
 struct range_table ranges_analyze(struct arena *arena, const struct view *view)
@@ -104,7 +128,7 @@ struct range_table ranges_analyze(struct arena *arena, const struct view *view)
     struct range_table table = {0};
 
     if (trace->ranges.count == 0)
-        return table;
+        return list_summarized(arena, view);
     struct arena *scratch = arena_child(arena);
     struct work_tree tree = build_tree(scratch, view);
     uint32_t *hints = NEW_ARRAY(scratch, uint32_t, trace->threads.count);

@@ -11,6 +11,7 @@ struct range_row {
     const char *label, *domain;
     struct stats host;
     struct work work;
+    bool is_host_only;    /* the input cannot tie GPU work to it */
     int64_t with_work;    /* instances */
     int64_t projected_ns; /* over those: first start to last end of their work, gaps included */
 };

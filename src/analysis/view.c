@@ -36,6 +36,12 @@ static void survey_ops(struct arena *arena, struct view *view)
         if (op->call != NONE && trace->ranges.count > 0)
             view->launches_work[trace->calls.items[op->call].thread] |= op_runs_code(op);
     }
+    for (uint32_t i = 0; i < trace->totals.count; i++)
+        if (trace->totals.items[i].kind == TOTAL_KERNEL)
+            classify_kernel(view, trace->totals.items[i].name);
+    for (uint32_t i = 0; i < trace->profiled.count; i++)
+        if (!view->categories[trace->profiled.items[i].name])
+            classify_kernel(view, trace->profiled.items[i].name);
     if (view->origin_ns == INT64_MAX)
         view->origin_ns = 0;
 }
@@ -261,6 +267,13 @@ bool view_build(struct arena *arena, struct view *view, struct error *err)
     const struct trace *trace = view->trace;
     const struct view_options *options = view->options;
 
+    if (trace_lacks_timeline(trace) &&
+        (options->range || options->step_marker || options->device != UNKNOWN ||
+         options->window.start_ns != INT64_MIN))
+        return error_set(
+            err, ERROR_NO_MATCH,
+            "leave out --range, --window, --device and --step-marker, or add the trace itself",
+            "%s: has no timeline to narrow", trace->path);
     survey_ops(arena, view);
     find_backward_threads(arena, view);
     view->window = (struct interval){shifted(options->window.start_ns, view->origin_ns),

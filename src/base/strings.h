@@ -12,6 +12,8 @@ struct strings {
     struct table_index index;
 };
 
+/* NONE if it is not there. */
+uint32_t strings_find(const struct strings *strings, struct slice text);
 uint32_t strings_add(struct arena *arena, struct strings *strings, struct slice text);
 
 #endif

@@ -69,6 +69,14 @@ const char *units_speedup(struct arena *arena, double ratio)
     return isnan(ratio) ? "-" : significant(arena, ratio, "x");
 }
 
+const char *units_real(struct arena *arena, double value)
+{
+    if (isnan(value))
+        return "-";
+    return value >= 1000 && value < 1e18 ? units_count(arena, llround(value))
+                                         : text_format(arena, "%.4g", value);
+}
+
 const char *units_counted(struct arena *arena, int64_t count, const char *noun)
 {
     struct slice stem = slice_of(noun);

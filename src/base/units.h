@@ -11,6 +11,9 @@ const char *units_percent(struct arena *arena, double value); /* "12.3%" */
 const char *units_rate(struct arena *arena, double gbps);     /* "12.3 GB/s" */
 const char *units_speedup(struct arena *arena, double ratio); /* "1.23x" */
 
+/* "1,234,567", "12.3" or "0.00123" */
+const char *units_real(struct arena *arena, double value);
+
 /* "1 kernel", "1,234 kernels", "2 copies", "2 launches". */
 const char *units_counted(struct arena *arena, int64_t count, const char *noun);
 

@@ -6,7 +6,7 @@
 #include "knowledge/symbol.h"
 
 struct knowledge {
-    const struct node *architectures, *kernels, *calls;
+    const struct node *architectures, *kernels, *calls, *counters;
 };
 
 const struct knowledge *knowledge_load(struct arena *arena)
@@ -16,6 +16,7 @@ const struct knowledge *knowledge_load(struct arena *arena)
     knowledge->architectures = document_load(arena, "knowledge/architectures.yaml");
     knowledge->kernels = document_load(arena, "knowledge/kernels.yaml");
     knowledge->calls = document_load(arena, "knowledge/calls.yaml");
+    knowledge->counters = document_load(arena, "knowledge/counters.yaml");
     return knowledge;
 }
 
@@ -110,6 +111,11 @@ const char *knowledge_kernel_category(const struct knowledge *knowledge, const c
     if (!rule)
         rule = first_match(rules, symbol_with_templates(name));
     return rule ? node_text(rule, "name") : "Other";
+}
+
+bool knowledge_counter_leads(const struct knowledge *knowledge, const char *name)
+{
+    return rule_matches(node_member(knowledge->counters, "leading"), slice_of(name));
 }
 
 const char *call_kind_name(enum call_kind kind)

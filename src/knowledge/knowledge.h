@@ -35,6 +35,9 @@ unsigned knowledge_kernel_traits(const struct knowledge *knowledge, const char *
 /* The category of a kernel that is not communication, such as "GEMM" or "Other". */
 const char *knowledge_kernel_category(const struct knowledge *knowledge, const char *name);
 
+/* Whether a hardware counter is among the few that say most about a kernel. */
+bool knowledge_counter_leads(const struct knowledge *knowledge, const char *name);
+
 enum call_kind {
     CALL_OTHER,
     CALL_LAUNCH,

@@ -86,6 +86,45 @@ struct slice symbol_base(const char *name)
     return at > qualified.at + 1 && at < end ? slice_between(at, end) : qualified;
 }
 
+struct slice symbol_stem(const char *name)
+{
+    struct slice base = symbol_base(name);
+
+    if (slice_ends(base, " [clone .kd]"))
+        base.size -= strlen(" [clone .kd]");
+    else if (slice_ends(base, ".kd"))
+        base.size -= strlen(".kd");
+    return base;
+}
+
+const char *symbol_key(struct arena *arena, const char *name)
+{
+    struct slice base = symbol_base(name);
+    const char *at = base.at + base.size, *end = *at == '<' ? skip_brackets(at) : at;
+    struct buffer key = {.arena = arena};
+
+    buffer_add(&key, symbol_stem(name));
+    while (at < end) {
+        const char *word = at;
+
+        if (*at == '(') {
+            at = skip_brackets(at);
+            continue;
+        }
+        while (is_word(*at))
+            at++;
+        at += at == word;
+        struct slice token = slice_between(word, at);
+        if (is_digit(*word))
+            token.size = strspn(word, "0123456789");
+        if (slice_is(token, "true") || slice_is(token, "false"))
+            token = *word == 't' ? SLICE("1") : SLICE("0");
+        if (*word != ' ' && !slice_is(token, "const"))
+            buffer_add(&key, token);
+    }
+    return buffer_text(&key);
+}
+
 static bool is_wrapper(struct slice base)
 {
     static const char *const wrappers[] = {"reduce_kernel", "multi_tensor_apply_kernel",

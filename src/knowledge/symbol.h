@@ -13,6 +13,13 @@ struct slice symbol_with_templates(const char *name);
 /* The last part of the function name: "add". Profilers filter kernels by this. */
 struct slice symbol_base(const char *name);
 
+/* The base without a code object's ".kd": the same however a profiler spells the kernel. */
+struct slice symbol_stem(const char *name);
+
+/* The stem and its template arguments, without the blanks, casts and suffixes that demanglers
+ * differ in. */
+const char *symbol_key(struct arena *arena, const char *name);
+
 /* For a generic wrapper, such as PyTorch's elementwise kernels, the word among its template
  * arguments that says what it does. Otherwise empty. */
 struct slice symbol_telling_argument(const char *name);

@@ -18,11 +18,14 @@ static void write_json(const struct report *report, struct json_writer *w)
         jw_object(w, NULL);
         jw_text(w, "category", category->name);
         jw_int(w, "count", category->calls);
-        jw_int(w, "total_ns", category->total_ns);
-        jw_percent(w, "pct_of_kernel_time", percent(category->total_ns, kernels->total_ns));
+        jw_int(w, "total_ns", category->timed ? category->total_ns : UNKNOWN);
+        jw_percent(w, "pct_of_kernel_time",
+                   category->timed ? percent(category->total_ns, kernels->total_ns) : NAN);
         jw_real(w, "avg_duration_ns", mean_ns(category));
         jw_percent(w, "pct_of_total_time",
-                   percent(category->total_ns, report->analysis->devices.sum.total_ns));
+                   report->analysis->kernels.basis == BASIS_TIMELINE
+                       ? percent(category->total_ns, report->analysis->devices.sum.total_ns)
+                       : NAN);
         jw_end(w);
     }
     jw_end(w);
@@ -46,8 +49,9 @@ static void add_blocks(const struct report *report, struct page *page)
         const struct kernel_category *category = &kernels->categories.items[i];
 
         PAGE_ROW(page, strcmp(category->name, "NCCL") == 0 ? "Communication" : category->name,
-                 units_time(arena, category->total_ns),
-                 units_percent(arena, percent(category->total_ns, kernels->total_ns)),
+                 units_time(arena, category->timed ? category->total_ns : UNKNOWN),
+                 units_percent(
+                     arena, category->timed ? percent(category->total_ns, kernels->total_ns) : NAN),
                  units_count(arena, category->calls), units_mean(arena, mean_ns(category)));
     }
 }

@@ -77,7 +77,14 @@ static void write_json(const struct report *report, struct json_writer *w)
     for (uint32_t i = 0; i < devices->rows.count; i++)
         write_device(report, &devices->rows.items[i], w);
     jw_end(w);
-    write_breakdowns(devices, w);
+    if (!trace_lacks_timeline(report->analysis->trace)) {
+        write_breakdowns(devices, w);
+        return;
+    }
+    jw_null(w, "execution_breakdown");
+    jw_object(w, "time_breakdown");
+    jw_end(w);
+    jw_null(w, "interval_timeline");
 }
 
 static const char *with_share(struct arena *arena, int64_t part_ns, int64_t total_ns)
@@ -116,6 +123,8 @@ static void add_blocks(const struct report *report, struct page *page)
     struct arena *arena = report->arena;
     const struct device_table *devices = &report->analysis->devices;
 
+    if (notes_no_timeline(report, page))
+        return;
     if (devices->rows.count == 0) {
         page_add(page, BLOCK_NOTE, "No GPU work.");
         return;

@@ -70,6 +70,8 @@ static void add_blocks(const struct report *report, struct page *page)
 {
     const struct device_table *devices = &report->analysis->devices;
 
+    if (notes_no_timeline(report, page))
+        return;
     if (account_idle_ns(&devices->sum) == 0)
         page_add(page, BLOCK_NOTE, "No idle time.");
     else if (!quality_trusts_idle(&report->quality))

@@ -33,6 +33,8 @@ static void add_blocks(const struct report *report, struct page *page)
     const struct memory_peaks *peaks = &report->analysis->memory;
     bool has_bound = false;
 
+    if (peaks->count == 0 && notes_no_timeline(report, page))
+        return;
     if (peaks->count == 0) {
         page_add(page, BLOCK_NOTE, "No allocations are recorded; %s records them.",
                  report->analysis->trace->from_pytorch ? "`profile_memory=True`"

@@ -50,6 +50,8 @@ static void add_blocks(const struct report *report, struct page *page)
     uint32_t shown = rows_shown(report, operators->rows.count);
     bool has_lines = false;
 
+    if (notes_no_timeline(report, page))
+        return;
     if (shown == 0) {
         page_add(page, BLOCK_NOTE, "No framework operator launched GPU work.");
         return;

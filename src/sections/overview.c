@@ -79,7 +79,9 @@ static void write_findings(const struct report *report, struct json_writer *w)
                             phrase_kernel(arena, kernels->all.items[0].name),
                             units_percent(arena, percent(kernels->all.items[0].time.total,
                                                          kernels->total_ns))));
-    jw_text(w, NULL, "Analysis tier 1: a trace, without hardware counters.");
+    jw_text(w, NULL,
+            report->analysis->counters.all.count ? "Analysis tier 2: with hardware counters."
+                                                 : "Analysis tier 1: without hardware counters.");
     jw_end(w);
 }
 
@@ -106,9 +108,10 @@ static void write_json(const struct report *report, struct json_writer *w)
 static void add_title(const struct report *report, struct page *page)
 {
     const struct trace *trace = report->analysis->trace;
-    const struct device_time *time = report->verdict.device;
+    uint32_t device = main_device(report);
     const char *slash = strrchr(trace->path, '/');
-    const char *gpu = time ? trace_text(trace, trace->devices.items[time->device].info.name) : "";
+    const char *gpu =
+        device == NONE ? "" : trace_text(trace, trace->devices.items[device].info.name);
 
     page_add(page, BLOCK_TITLE, "%s: %s%s%s", slash ? slash + 1 : trace->path, trace->format_title,
              *gpu ? ", " : "", gpu);

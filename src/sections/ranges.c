@@ -1,5 +1,10 @@
 #include "sections/section.h"
 
+static int64_t on_gpu(const struct range_row *row, int64_t figure)
+{
+    return row->is_host_only ? UNKNOWN : figure;
+}
+
 static void write_json(const struct report *report, struct json_writer *w)
 {
     const struct range_table *ranges = &report->analysis->ranges;
@@ -16,13 +21,13 @@ static void write_json(const struct report *report, struct json_writer *w)
         jw_real(w, "median_host_ns", row->host.median);
         jw_int(w, "min_host_ns", row->host.min);
         jw_int(w, "max_host_ns", row->host.max);
-        jw_int(w, "gpu_time_ns", row->work.gpu_ns);
-        jw_int(w, "gpu_span_ns", row->projected_ns);
-        jw_int(w, "kernel_time_ns", row->work.kernel_ns);
-        jw_int(w, "kernels", row->work.kernels);
-        jw_int(w, "gpu_ops", row->work.ops);
-        jw_int(w, "launches", row->work.launches);
-        jw_int(w, "count_with_gpu_work", row->with_work);
+        jw_int(w, "gpu_time_ns", on_gpu(row, row->work.gpu_ns));
+        jw_int(w, "gpu_span_ns", on_gpu(row, row->projected_ns));
+        jw_int(w, "kernel_time_ns", on_gpu(row, row->work.kernel_ns));
+        jw_int(w, "kernels", on_gpu(row, row->work.kernels));
+        jw_int(w, "gpu_ops", on_gpu(row, row->work.ops));
+        jw_int(w, "launches", on_gpu(row, row->work.launches));
+        jw_int(w, "count_with_gpu_work", on_gpu(row, row->with_work));
         jw_end(w);
     }
     jw_end(w);
@@ -44,9 +49,11 @@ static void add_blocks(const struct report *report, struct page *page)
     }
     page_table(page, columns, COUNT_OF(columns));
     for (const struct range_row *row = ranges->items; row < ranges->items + shown; row++)
-        PAGE_ROW(page, units_time(arena, row->work.gpu_ns), units_time(arena, row->projected_ns),
+        PAGE_ROW(page, units_time(arena, on_gpu(row, row->work.gpu_ns)),
+                 units_time(arena, on_gpu(row, row->projected_ns)),
                  units_time(arena, row->host.total), units_count(arena, row->host.count),
-                 units_count(arena, row->work.ops), *row->name ? row->name : "(no label)");
+                 units_count(arena, on_gpu(row, row->work.ops)),
+                 *row->name ? row->name : "(no label)");
     page_more(page, shown, ranges->count, ALL_ROWS_HINT);
 }
 

@@ -3,9 +3,13 @@
 
 #include "sections/versions.h"
 
-static const char *text_or_null(const struct trace *trace, uint32_t string)
+static const char *const uses[] = {
+    [SOURCE_READ] = "read", [SOURCE_DUPLICATE] = "duplicate", [SOURCE_UNRELATED] = "unrelated"};
+
+/* Without a timeline, what an input does not count is unknown, not 0. */
+static int64_t if_counted(const struct analysis *analysis, int64_t count, int64_t figure)
 {
-    return string ? trace_text(trace, string) : NULL;
+    return count > 0 || !trace_lacks_timeline(analysis->trace) ? figure : UNKNOWN;
 }
 
 static void write_metadata(const struct report *report, struct json_writer *w)
@@ -25,6 +29,15 @@ static void write_metadata(const struct report *report, struct json_writer *w)
     jw_text(w, "vendor", vendors[trace->vendor]);
     jw_int(w, "world_size", trace->world_size);
     jw_int(w, "base_time_ns", trace->base_time_ns);
+    jw_array(w, "sources");
+    for (uint32_t i = 0; i < trace->sources.count; i++) {
+        jw_object(w, NULL);
+        jw_text(w, "path", trace->sources.items[i].path);
+        jw_text(w, "format", trace->sources.items[i].format);
+        jw_text(w, "use", uses[trace->sources.items[i].use]);
+        jw_end(w);
+    }
+    jw_end(w);
     jw_object(w, "selection");
     jw_text(w, "range", options->range);
     jw_int(w, "device", options->device);
@@ -36,23 +49,48 @@ static void write_metadata(const struct report *report, struct json_writer *w)
     jw_end(w);
 }
 
-static void write_profiling_info(const struct analysis *analysis, struct json_writer *w)
+/* The `index`th GPU that ran work in view, or that an input without a timeline describes. */
+static const struct device *device_at(const struct report *report, uint32_t index)
 {
+    const struct analysis *analysis = report->analysis;
+    uint32_t device = index < analysis->devices.rows.count
+                          ? analysis->devices.rows.items[index].device
+                      : index == 0 ? main_device(report)
+                                   : NONE;
+
+    return device == NONE ? NULL : &analysis->trace->devices.items[device];
+}
+
+static void write_profiling_info(const struct report *report, struct json_writer *w)
+{
+    const struct analysis *analysis = report->analysis;
+    const struct device *device;
     jw_object(w, "profiling_info");
-    jw_int(w, "total_duration_ns", analysis->devices.wall_ns);
-    jw_text(w, "profiling_mode", "sys_trace_only");
-    jw_int(w, "analysis_tier", 1);
+    jw_int(w, "total_duration_ns", if_counted(analysis, 0, analysis->devices.wall_ns));
+    jw_text(w, "profiling_mode",
+            analysis->counters.all.count ? "sys_trace_with_counters" : "sys_trace_only");
+    jw_int(w, "analysis_tier", analysis->counters.all.count ? 2 : 1);
     jw_array(w, "gpus");
-    for (uint32_t i = 0; i < analysis->devices.rows.count; i++) {
-        const struct device_time *time = &analysis->devices.rows.items[i];
-        const struct gpu_info *info = &analysis->trace->devices.items[time->device].info;
+    for (uint32_t i = 0; (device = device_at(report, i)); i++) {
+        const struct gpu_info *info = &device->info;
 
         jw_object(w, NULL);
-        jw_int(w, "device", time->number);
-        jw_text(w, "name", text_or_null(analysis->trace, info->name));
-        jw_text(w, "architecture", text_or_null(analysis->trace, info->architecture));
+        jw_int(w, "device", device->number);
+        jw_text(w, "name", trace_text_or_null(analysis->trace, info->name));
+        jw_text(w, "architecture", trace_text_or_null(analysis->trace, info->architecture));
         jw_int(w, "compute_units", info->units ? info->units : UNKNOWN);
         jw_int(w, "memory_bytes", info->memory_bytes > 0 ? info->memory_bytes : UNKNOWN);
+        jw_end(w);
+    }
+    jw_end(w);
+    jw_array(w, "measured_roofs");
+    for (uint32_t i = 0; i < analysis->trace->roofs.count; i++) {
+        const struct measured_roof *roof = &analysis->trace->roofs.items[i];
+
+        jw_object(w, NULL);
+        jw_int(w, "device", roof->device_id);
+        jw_text(w, "name", trace_text(analysis->trace, roof->name));
+        jw_real(w, "per_second", roof->per_second);
         jw_end(w);
     }
     jw_end(w);
@@ -61,26 +99,35 @@ static void write_profiling_info(const struct analysis *analysis, struct json_wr
 
 static void write_totals(const struct analysis *analysis, struct json_writer *w)
 {
+    static const char *const bases[] = {[BASIS_TIMELINE] = "timeline",
+                                        [BASIS_SUMMARY] = "summary",
+                                        [BASIS_COUNTER_PASS] = "counter_pass"};
+    const struct kernel_table *kernels = &analysis->kernels;
+    const struct copy_total *copies = &analysis->copies.all;
+
     jw_object(w, "totals");
-    jw_int(w, "kernel_launches", analysis->kernels.calls);
-    jw_int(w, "kernel_names", analysis->kernels.all.count);
-    jw_int(w, "kernel_ns", analysis->kernels.total_ns);
-    jw_int(w, "recorded_kernel_ns", analysis->kernels.recorded_ns);
-    jw_int(w, "kernels_in_graphs", analysis->kernels.in_graphs);
-    jw_int(w, "whole_graph_replays", analysis->kernels.graphs);
-    jw_int(w, "whole_graph_replay_ns", analysis->kernels.graph_ns);
-    jw_int(w, "copies", analysis->copies.all.count);
-    jw_int(w, "copy_ns", analysis->copies.all.total_ns);
-    jw_int(w, "copy_bytes", copy_bytes(&analysis->copies.all));
-    jw_int(w, "api_calls", analysis->calls.count);
-    jw_int(w, "range_names", analysis->ranges.count);
+    jw_text(w, "kernel_basis", bases[kernels->basis]);
+    jw_int(w, "kernel_launches", if_counted(analysis, kernels->calls, kernels->calls));
+    jw_int(w, "kernel_names", if_counted(analysis, kernels->calls, kernels->all.count));
+    jw_int(w, "kernel_ns",
+           if_counted(analysis, kernels->calls - kernels->untimed, kernels->total_ns));
+    jw_int(w, "recorded_kernel_ns",
+           if_counted(analysis, kernels->calls - kernels->untimed, kernels->recorded_ns));
+    jw_int(w, "kernels_in_graphs", if_counted(analysis, 0, kernels->in_graphs));
+    jw_int(w, "whole_graph_replays", if_counted(analysis, 0, kernels->graphs));
+    jw_int(w, "whole_graph_replay_ns", if_counted(analysis, 0, kernels->graph_ns));
+    jw_int(w, "copies", if_counted(analysis, copies->count, copies->count));
+    jw_int(w, "copy_ns", if_counted(analysis, copies->count, copies->total_ns));
+    jw_int(w, "copy_bytes", if_counted(analysis, copies->count, copy_bytes(copies)));
+    jw_int(w, "api_calls", if_counted(analysis, analysis->calls.count, analysis->calls.count));
+    jw_int(w, "range_names", if_counted(analysis, analysis->ranges.count, analysis->ranges.count));
     jw_end(w);
 }
 
 static void write_json(const struct report *report, struct json_writer *w)
 {
     write_metadata(report, w);
-    write_profiling_info(report->analysis, w);
+    write_profiling_info(report, w);
     write_totals(report->analysis, w);
 }
 
@@ -90,12 +137,16 @@ static void add_blocks(const struct report *report, struct page *page)
     const struct analysis *analysis = report->analysis;
     const struct trace *trace = analysis->trace;
 
-    page_fact(page, "File", "%s (%s)", trace->path, trace->format);
-    for (uint32_t i = 0; i < rows_shown(report, analysis->devices.rows.count); i++) {
-        const struct device_time *time = &analysis->devices.rows.items[i];
-        const struct gpu_info *info = &trace->devices.items[time->device].info;
+    for (uint32_t i = 0; i < trace->sources.count; i++) {
+        const struct source *source = &trace->sources.items[i];
 
-        page_fact(page, phrase_device(arena, UNKNOWN, time->number), "%s%s%s%s",
+        page_fact(page, source->use == SOURCE_READ ? "File" : "Left out", "%s (%s)", source->path,
+                  source->use == SOURCE_READ ? source->format : uses[source->use]);
+    }
+    for (uint32_t i = 0; i < rows_shown(report, UINT32_MAX) && device_at(report, i); i++) {
+        const struct gpu_info *info = &device_at(report, i)->info;
+
+        page_fact(page, phrase_device(arena, UNKNOWN, device_at(report, i)->number), "%s%s%s%s",
                   info->name ? trace_text(trace, info->name) : "name not recorded",
                   info->architecture ? ", " : "", trace_text(trace, info->architecture),
                   info->units
@@ -104,12 +155,16 @@ static void add_blocks(const struct report *report, struct page *page)
                                                   trace->vendor == VENDOR_AMD ? "CU" : "SM"))
                       : "");
     }
-    page_fact(page, view_is_narrowed(&analysis->view) ? "Selected" : "Totals",
-              "%s in %s, %s in %s, %s", units_counted(arena, analysis->kernels.calls, "kernel"),
-              units_time(arena, analysis->kernels.total_ns),
-              units_counted(arena, analysis->copies.all.count, "copy"),
-              units_time(arena, analysis->copies.all.total_ns),
-              units_counted(arena, analysis->calls.count, "API call"));
+    if (trace->roofs.count > 0)
+        page_fact(page, "Roofs", "%s, listed in the JSON report",
+                  units_counted(arena, trace->roofs.count, "measured peak"));
+    if (!trace_lacks_timeline(trace))
+        page_fact(page, view_is_narrowed(&analysis->view) ? "Selected" : "Totals",
+                  "%s in %s, %s in %s, %s", units_counted(arena, analysis->kernels.calls, "kernel"),
+                  units_time(arena, analysis->kernels.total_ns),
+                  units_counted(arena, analysis->copies.all.count, "copy"),
+                  units_time(arena, analysis->copies.all.total_ns),
+                  units_counted(arena, analysis->calls.count, "API call"));
     page_fact(page, "Bottleneck class", "%s, confidence %.2f", report->verdict.bottleneck,
               report->verdict.confidence);
     page_fact(page, "Report", "gpuscope %s, schema %s (%s), %s", GPUSCOPE_VERSION_TEXT,

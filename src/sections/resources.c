@@ -62,13 +62,12 @@ static void write_configuration(struct arena *arena, const struct configuration 
 static void write_architecture(const struct report *report, struct json_writer *w)
 {
     const struct trace *trace = report->analysis->trace;
-    const struct device_time *time = report->verdict.device;
-    uint32_t name = time ? trace->devices.items[time->device].info.architecture : 0;
+    uint32_t device = main_device(report);
+    uint32_t name = device == NONE ? 0 : trace->devices.items[device].info.architecture;
     struct architecture limits;
 
     jw_text(w, "arch", name ? trace_text(trace, name) : NULL);
-    if (!name ||
-        !occupancy_limits(trace, report->analysis->view.knowledge, time->device, &limits)) {
+    if (!name || !occupancy_limits(trace, report->analysis->view.knowledge, device, &limits)) {
         jw_null(w, "arch_specs");
         return;
     }

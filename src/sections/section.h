@@ -21,7 +21,8 @@ struct section {
 extern const struct section section_overview, section_recommendations, section_devices,
     section_idle, section_steps, section_hotspots, section_categories, section_short_kernels,
     section_resources, section_warmup, section_copies, section_calls, section_ranges,
-    section_operators, section_memory, section_counters, section_quality, section_recording;
+    section_operators, section_memory, section_counters, section_stalls, section_quality,
+    section_recording;
 
 /* The sections in the order of the report, then NULL. */
 extern const struct section *const report_sections[];
@@ -34,11 +35,34 @@ static inline uint32_t rows_shown(const struct report *report, uint32_t count)
 
 #define ALL_ROWS_HINT "`--verbose` lists them"
 
+static inline uint32_t kernels_shown(const struct report *report, uint32_t count)
+{
+    return report->top_kernels ? (uint32_t)MIN(report->top_kernels, count) : count;
+}
+
 static inline uint32_t hotspots_shown(const struct report *report)
 {
-    uint32_t count = report->analysis->kernels.hotspots.count;
+    return kernels_shown(report, report->analysis->kernels.hotspots.count);
+}
 
-    return report->top_kernels ? (uint32_t)MIN(report->top_kernels, count) : count;
+/* The device that the report is mainly about, or NONE. Without a timeline it ran no work. */
+static inline uint32_t main_device(const struct report *report)
+{
+    const struct trace *trace = report->analysis->trace;
+
+    return report->verdict.device                                ? report->verdict.device->device
+           : trace->devices.count && trace_lacks_timeline(trace) ? 0
+                                                                 : NONE;
+}
+
+#define NEEDS_TIMELINE "Unknown: this needs a timeline, and the input has none."
+
+/* Says so, and returns true, if the input has no timeline. */
+static inline bool notes_no_timeline(const struct report *report, struct page *page)
+{
+    if (trace_lacks_timeline(report->analysis->trace))
+        page_add(page, BLOCK_NOTE, NEEDS_TIMELINE);
+    return trace_lacks_timeline(report->analysis->trace);
 }
 
 /* A mean or a median, for people. */

@@ -27,11 +27,23 @@ static struct kernel_list offenders(const struct report *report)
     return list;
 }
 
+static bool has_single_launches(const struct report *report)
+{
+    const struct kernel_table *kernels = &report->analysis->kernels;
+
+    return kernels->basis != BASIS_SUMMARY &&
+           (kernels->calls > kernels->untimed || !trace_lacks_timeline(report->analysis->trace));
+}
+
 static void write_json(const struct report *report, struct json_writer *w)
 {
     const struct kernel_table *kernels = &report->analysis->kernels;
     struct kernel_list list = offenders(report);
 
+    if (!has_single_launches(report)) {
+        jw_null(w, "short_kernels");
+        return;
+    }
     jw_object(w, "short_kernels");
     jw_int(w, "threshold_us", SHORT_KERNEL_NS / MICROSECOND);
     jw_int(w, "total_kernels", kernels->calls);
@@ -74,7 +86,8 @@ static void add_blocks(const struct report *report, struct page *page)
     struct kernel_list list = offenders(report);
 
     if (list.count == 0) {
-        page_add(page, BLOCK_NOTE, "No kernel is shorter than 10 µs.");
+        page_add(page, BLOCK_NOTE,
+                 has_single_launches(report) ? "No kernel is shorter than 10 µs." : NEEDS_TIMELINE);
         return;
     }
     page_add(page, BLOCK_TEXT,

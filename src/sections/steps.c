@@ -185,7 +185,7 @@ static void add_blocks(const struct report *report, struct page *page)
 {
     const struct step_table *table = &report->analysis->steps;
 
-    if (table->count == 0)
+    if (table->count == 0 && !notes_no_timeline(report, page))
         page_add(
             page, BLOCK_NOTE,
             "No steps are marked, and none repeat. `--step-marker` names a range that marks them.");

@@ -57,6 +57,8 @@ static void add_blocks(const struct report *report, struct page *page)
     const struct device_time *time = report->verdict.device;
     struct kernel_list list = outliers(report);
 
+    if (list.count == 0 && notes_no_timeline(report, page))
+        return;
     if (warmup_ns(time) > 0)
         page_add(page, BLOCK_TEXT, "The steady state begins after %s.",
                  units_time(arena, warmup_ns(time)));

@@ -131,6 +131,26 @@ static void number_ranks(struct trace *trace)
         trace->processes.items[members.items[i].process].rank = i;
 }
 
+/* Counters without a timeline still ran on some GPU, whose limits their occupancy needs. */
+static void describe_devices(struct trace *trace)
+{
+    if (trace->devices.count == 0 && (trace->listed_gpus.count > 0 || trace->profiled.count > 0))
+        trace_device(trace, 0, trace->listed_gpus.count ? trace->listed_gpus.items[0].id : UNKNOWN);
+    for (uint32_t i = 0; i < trace->devices.count; i++) {
+        struct device *device = &trace->devices.items[i];
+
+        for (uint32_t j = 0; j < trace->listed_gpus.count; j++) {
+            const struct listed_gpu *listed = &trace->listed_gpus.items[j];
+
+            if ((listed->id != UNKNOWN && listed->id != device->id) || device->info.architecture)
+                continue;
+            device->info = listed->info;
+            device->number = listed->number == UNKNOWN ? device->number : listed->number;
+        }
+        device->number = MAX(device->number, 0);
+    }
+}
+
 static bool check_extent(const struct trace *trace, struct error *err)
 {
     struct interval extent = INTERVAL_NOTHING;
@@ -165,6 +185,7 @@ bool trace_finish(struct trace *trace, const struct knowledge *knowledge,
     link_ops_to_calls(trace);
     cut_overlong_ops(trace);
     number_ranks(trace);
+    describe_devices(trace);
     return check_extent(trace, err) &&
            parallel_each(trace->arena, control, indexing, COUNT_OF(indexing), &finishing, err);
 }

@@ -164,6 +164,43 @@ uint32_t trace_add_profiled(struct trace *trace, uint32_t name, const struct lau
     return trace->profiled.count - 1;
 }
 
+void trace_add_total(struct trace *trace, struct total total)
+{
+    bool is_timed = total.total_ns >= 0 && total.total_ns <= LONGEST_NS;
+    bool is_sized = total.total_ns == UNKNOWN && total.bytes >= 0 && total.bytes <= MOST_BYTES << 8;
+
+    total.min_ns = total.min_ns < 0 ? UNKNOWN : total.min_ns;
+    total.max_ns = total.max_ns < 0 ? UNKNOWN : total.max_ns;
+    total.median_ns =
+        total.median_ns >= 0 && total.median_ns <= (double)LONGEST_NS ? total.median_ns : NAN;
+    total.stddev_ns = total.stddev_ns >= 0 ? total.stddev_ns : NAN;
+    if (total.calls > 0 && total.calls <= MOST_BYTES && (is_timed || is_sized))
+        *VEC_PUSH(trace->arena, &trace->totals) = total;
+    else
+        trace->notes[NOTE_SKIPPED]++;
+}
+
+bool trace_has_timed(const struct trace *trace, enum total_kind kind)
+{
+    enum op_kind wanted = kind == TOTAL_KERNEL ? OP_KERNEL
+                          : kind == TOTAL_COPY ? OP_COPY
+                                               : OP_MEMSET;
+
+    if (kind == TOTAL_CALL || kind == TOTAL_RANGE)
+        return (kind == TOTAL_CALL ? trace->calls.count : trace->ranges.count) > 0;
+    for (uint32_t i = 0; i < trace->ops.count; i++)
+        if (trace->ops.items[i].kind == wanted)
+            return true;
+    return false;
+}
+
+bool trace_lacks_timeline(const struct trace *trace)
+{
+    return trace->ops.count == 0 &&
+           (trace->is_supplement || trace->totals.count || trace->profiled.count ||
+            trace->instructions.count || trace->samples.count);
+}
+
 void trace_add_reading(struct trace *trace, uint32_t profiled, uint32_t metric, double value)
 {
     if (isfinite(value))

@@ -20,6 +20,7 @@ struct trace {
     const char *path;
     const char *format, *format_title; /* "nsys-sqlite", "Nsight Systems SQLite" */
     enum vendor vendor;
+    bool is_supplement;   /* its files would hold no kernel even if the program ran some */
     bool from_pytorch;    /* recorded by PyTorch's own profiler */
     int64_t base_time_ns; /* Unix time of the clock's zero, or UNKNOWN */
     int64_t world_size;   /* or UNKNOWN */
@@ -92,6 +93,9 @@ uint32_t trace_metric(struct trace *trace, struct slice name, struct slice unit)
 uint32_t trace_add_profiled(struct trace *trace, uint32_t name, const struct launch *launch,
                             int64_t id, int64_t duration_ns);
 
+/* A row with no calls, or with a figure that cannot be right, counts as skipped. */
+void trace_add_total(struct trace *trace, struct total total);
+
 /* A value that is not finite is unmeasured, and is left out. */
 void trace_add_reading(struct trace *trace, uint32_t profiled, uint32_t metric, double value);
 
@@ -102,6 +106,17 @@ static inline const char *trace_text(const struct trace *trace, uint32_t string)
 {
     return trace->strings.items[string].at;
 }
+
+static inline const char *trace_text_or_null(const struct trace *trace, uint32_t string)
+{
+    return string ? trace_text(trace, string) : NULL;
+}
+
+/* Whether the timeline has any row that a total of this kind would count. */
+bool trace_has_timed(const struct trace *trace, enum total_kind kind);
+
+/* Whether the input is of a sort that holds no GPU timeline, as against one that shows no work. */
+bool trace_lacks_timeline(const struct trace *trace);
 
 static inline const struct stream *op_stream(const struct trace *trace, const struct gpu_op *op)
 {
