@@ -49,6 +49,7 @@ const char *error_code_name(enum error_code code)
         [ERROR_UNSUPPORTED] = "unsupported",
         [ERROR_TRUNCATED] = "truncated",
         [ERROR_CORRUPT] = "corrupt",
+        [ERROR_SEVERAL_RUNS] = "several_runs",
         [ERROR_NO_MATCH] = "no_match",
         [ERROR_LIMIT] = "limit_exceeded",
         [ERROR_NO_MEMORY] = "out_of_memory",

@@ -4,6 +4,16 @@
 
 #include "base/utf8.h"
 
+struct slice path_name(const char *path)
+{
+    const char *end = path + strlen(path);
+
+    while (end > path + 1 && end[-1] == '/')
+        end--;
+    const char *slash = memrchr(path, '/', (size_t)(end - path));
+    return slice_between(slash ? slash + 1 : path, end);
+}
+
 struct slice slice_trim(struct slice text)
 {
     for (size_t size = 1; size > 0 && text.size > 0;) {

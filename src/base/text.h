@@ -56,6 +56,9 @@ static inline bool is_word(char c)
 /* Without the blanks, no-break ones included, at either end. */
 struct slice slice_trim(struct slice text);
 
+/* The last part of a path, whether or not slashes follow it. */
+struct slice path_name(const char *path);
+
 bool slice_ends(struct slice text, const char *suffix);
 
 /* Where `needle` first occurs, or NULL. */

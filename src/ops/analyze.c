@@ -12,9 +12,9 @@ static const struct parameter parameters[] = {
      .type = PARAMETER_LIST,
      .letter = 'i',
      .alias = "--input",
-     .value_name = "FILE",
+     .value_name = "FILE...",
      .is_positional = true,
-     .help = "an Nsight Systems SQLite export, a rocpd database or a PyTorch trace"},
+     .help = "a profile, a folder, or - for standard input; several for one run"},
     DESTINATION_PARAMETERS,
     NARROWING_PARAMETERS,
     {.name = "top_kernels",
@@ -36,24 +36,21 @@ static bool run(const struct invocation *invocation, struct error *err)
 {
     const json_t *request = invocation->request;
     struct view_options *options = NEW(invocation->arena, struct view_options);
-    size_t inputs = request_list_size(request, "inputs");
-    const char *input = request_list_item(request, "inputs", 0);
+    struct inputs inputs = {0};
     struct destination destination;
 
-    if (inputs == 0)
+    for (size_t i = 0; i < request_list_size(request, "inputs"); i++)
+        *VEC_PUSH(invocation->arena, &inputs) = request_list_item(request, "inputs", i);
+    if (inputs.count == 0)
         return error_set(err, ERROR_USAGE, "name a trace, as in `gpuscope analyze trace.sqlite`",
                          "no input was given");
-    if (inputs > 1)
-        return error_set(err, ERROR_USAGE,
-                         "analyse each by itself, or join rocpd files with `rocpd merge`",
-                         "%zu inputs were given, and analyze takes one", inputs);
     if (!narrowing_read(invocation->arena, request, options, err) ||
-        !destination_choose(invocation, input, &destination, err))
+        !destination_choose(invocation, inputs.items[0], &destination, err))
         return false;
     options->min_duration_ns = llround(
         fmin(request_number(request, "min_duration", 0), LONGEST_MIN_DURATION_US) * MICROSECOND);
     struct report *report =
-        workflow_analyze(invocation->arena, input, options, invocation->control, err);
+        workflow_analyze(invocation->arena, &inputs, options, invocation->control, err);
     if (!report)
         return false;
     report->top_kernels = request_count(request, "top_kernels", DEFAULT_TOP_KERNELS);

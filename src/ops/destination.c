@@ -35,14 +35,14 @@ static const struct extension *extension_of(const char *name)
 
 static const char *stem_of(struct arena *arena, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    struct slice name = slice_of(slash ? slash + 1 : path);
+    struct slice name = path_name(path);
 
     if (slice_ends(name, ".gz"))
         name.size -= strlen(".gz");
     const char *dot = memrchr(name.at, '.', name.size);
     name = dot && dot > name.at ? slice_between(name.at, dot) : name;
-    return name.size ? text_copy(arena, name) : "analysis";
+    return name.size && *name.at != '.' && !slice_is(name, "-") ? text_copy(arena, name)
+                                                                : "analysis";
 }
 
 static enum report_format choose_format(const struct invocation *invocation, const char *output)
@@ -65,6 +65,13 @@ static bool is_stream(const char *path)
     return text_starts(path, "/dev/") && !text_starts(path, "/dev/shm/")
                ? true
                : stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+static bool spares(const char *path, const char *input, struct error *err)
+{
+    return is_stream(path) || !outfile_same(path, input) ||
+           error_set(err, ERROR_USAGE, "choose another name with -o",
+                     "%s: the report would replace the input", input);
 }
 
 bool destination_choose(const struct invocation *invocation, const char *input,
@@ -93,9 +100,7 @@ bool destination_choose(const struct invocation *invocation, const char *input,
         (output && extension_of(output)) || is_stream(path)
             ? path
             : text_format(arena, "%s%s", path, extensions[destination->format].text);
-    return !(outfile_same(destination->path, input) || (output && outfile_same(path, input))) ||
-           error_set(err, ERROR_USAGE, "choose another name with -o",
-                     "%s: the report would replace the input", input);
+    return spares(destination->path, input, err) && (!output || spares(path, input, err));
 }
 
 bool destination_write(const struct invocation *invocation, const struct destination *destination,
@@ -108,6 +113,9 @@ bool destination_write(const struct invocation *invocation, const struct destina
                      (struct text_style){display->width, display->colour}, invocation->out);
         return true;
     }
+    for (uint32_t i = 0; i < report->analysis->trace->sources.count; i++)
+        if (!spares(destination->path, report->analysis->trace->sources.items[i].path, err))
+            return false;
     if (destination->folder && !outfile_make_folder(invocation->arena, destination->folder, err))
         return false;
     struct outfile *file = outfile_open(invocation->arena, destination->path, err);

@@ -1,6 +1,7 @@
 #include "read/database.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -275,7 +276,8 @@ static bool plan_columns(const struct database *database, const struct layout *l
         bool required = *names == '!';
 
         plan->is_text[i] = names[required] == '$';
-        names += required + plan->is_text[i];
+        plan->is_real[i] = names[required] == '%';
+        names += required + plan->is_text[i] + plan->is_real[i];
         plan->fields[i] = find_field(layout, names);
         if (required && plan->fields[i] == NONE)
             return error_set(err, ERROR_UNSUPPORTED,
@@ -311,6 +313,15 @@ static int64_t row_number(const struct database *database, int column)
     }
 }
 
+static double row_real(const struct database *database, int column)
+{
+    int type = sqlite3_column_type(database->statement, column);
+
+    return type == SQLITE_INTEGER || type == SQLITE_FLOAT
+               ? sqlite3_column_double(database->statement, column)
+               : NAN;
+}
+
 static bool library_scan(struct database *database, const struct layout *layout,
                          const struct scan_plan *plan, struct error *err)
 {
@@ -334,6 +345,8 @@ static bool library_scan(struct database *database, const struct layout *layout,
         for (int i = 0; i < (int)scan->column_count; i++) {
             if (plan->is_text[i])
                 cells[i].text = row_text(database, i);
+            else if (plan->is_real[i])
+                cells[i].real = row_real(database, i);
             else
                 cells[i].number = row_number(database, i);
         }

@@ -9,11 +9,12 @@
  * `number`: UNKNOWN if the value is NULL or no number, or if the table lacks the column. */
 union cell {
     int64_t number;
+    double real; /* in a column of reals; NaN for no number */
     const char *text;
 };
 
-/* A column is given by name, after "!" if the table must have it, then "$" if it holds text.
- * "a|b" takes the first that exists. NULL entries are skipped. */
+/* A column is given by name, after "!" if the table must have it, then "$" if it holds text or "%"
+ * reals. "a|b" takes the first that exists. NULL entries are skipped. */
 struct scan {
     const char *table;
     const char *const *columns;

@@ -157,20 +157,31 @@ int64_t cell_from_real(double value)
     return fabs(value) < 9e18 ? (int64_t)llround(value) : UNKNOWN;
 }
 
+static double read_real(const uint8_t *at)
+{
+    uint64_t bits = read_u64(at);
+    double real;
+
+    memcpy(&real, &bits, sizeof real);
+    return real;
+}
+
 static inline int64_t decode_number(uint64_t type, const uint8_t *at, uint64_t size)
 {
     if (type - 1 < 6)
         return (int64_t)read_u64(at) >> (64 - 8 * size);
-    if (type == 7) {
-        uint64_t bits = read_u64(at);
-        double real;
-
-        memcpy(&real, &bits, sizeof real);
-        return cell_from_real(real);
-    }
+    if (type == 7)
+        return cell_from_real(read_real(at));
     if (type == 8 || type == 9)
         return (int64_t)type - 8;
     return type >= 12 ? slice_integer((struct slice){(const char *)at, size}) : UNKNOWN;
+}
+
+static double decode_real(uint64_t type, const uint8_t *at, uint64_t size)
+{
+    if (type == 7)
+        return read_real(at);
+    return type >= 1 && type <= 9 ? (double)decode_number(type, at, size) : NAN;
 }
 
 static const char *decode_text(struct arena *arena, uint64_t type, const uint8_t *at, uint64_t size)
@@ -202,6 +213,8 @@ static bool decode_record(const struct walk *walk, struct batch *batch, struct s
             return false;
         if (cell && walk->plan->is_text[cell - 1])
             cells[cell - 1].text = decode_text(batch->texts, type, start + offset, size);
+        else if (cell && walk->plan->is_real[cell - 1])
+            cells[cell - 1].real = decode_real(type, start + offset, size);
         else if (cell && type == 0 && field == walk->plan->rowid_field)
             cells[cell - 1].number = rowid;
         else if (cell)
@@ -340,6 +353,8 @@ static void map_fields(struct arena *arena, struct walk *walk)
     for (size_t i = 0; i < plan->scan->column_count; i++) {
         if (plan->is_text[i])
             walk->blank[i].text = "";
+        else if (plan->is_real[i])
+            walk->blank[i].real = NAN;
         else
             walk->blank[i].number = UNKNOWN;
         if (plan->fields[i] != NONE)

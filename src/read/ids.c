@@ -48,13 +48,17 @@ enum direction direction_from_name(struct slice name)
 {
     static const struct {
         enum direction direction;
-        const char *spellings[5];
+        const char *spellings[9];
     } names[] = {
-        {HOST_TO_DEVICE, {"HtoD", "HtoA", "HostToDevice", "HOST_TO_DEVICE"}},
-        {DEVICE_TO_HOST, {"DtoH", "AtoH", "DeviceToHost", "DEVICE_TO_HOST"}},
-        {DEVICE_TO_DEVICE, {"DtoD", "AtoD", "DtoA", "DeviceToDevice", "DEVICE_TO_DEVICE"}},
-        {HOST_TO_HOST, {"HtoH", "HostToHost", "HOST_TO_HOST"}},
-        {PEER_TO_PEER, {"PtoP"}},
+        {HOST_TO_DEVICE,
+         {"HtoD", "HtoA", "HostToDevice", "HOST_TO_DEVICE", "Host-to-Device", "Host-to-Array"}},
+        {DEVICE_TO_HOST,
+         {"DtoH", "AtoH", "DeviceToHost", "DEVICE_TO_HOST", "Device-to-Host", "Array-to-Host"}},
+        {DEVICE_TO_DEVICE,
+         {"DtoD", "AtoD", "DtoA", "DeviceToDevice", "DEVICE_TO_DEVICE", "AtoA", "Device-to-Device",
+          "Array-to-", "-to-Array"}},
+        {HOST_TO_HOST, {"HtoH", "HostToHost", "HOST_TO_HOST", "Host-to-Host"}},
+        {PEER_TO_PEER, {"PtoP", "Peer-to-Peer"}},
     };
 
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -62,6 +66,15 @@ enum direction direction_from_name(struct slice name)
             if (slice_find(name, names[i].spellings[j]))
                 return names[i].direction;
     return DIRECTION_UNKNOWN;
+}
+
+bool amd_region_is_call(const char *category, const char *name)
+{
+    if (!*category)
+        return text_starts(name, "hip") || text_starts(name, "hsa_");
+    if (strstr(category, "MARKER_CORE") || strstr(category, "marker") || strstr(category, "ROCTX"))
+        return false;
+    return strstr(category, "_API") || strstr(category, "_api") || strcmp(category, "RCCL") == 0;
 }
 
 bool finish_sheet(struct trace *trace, const struct sheet *sheet, struct error *err)

@@ -75,6 +75,9 @@ static inline int64_t known_or(int64_t value, int64_t fallback)
 /* The direction in a name such as "Memcpy HtoD", "HostToDevice" or "MEMORY_COPY_HOST_TO_DEVICE". */
 enum direction direction_from_name(struct slice name);
 
+/* Whether a ROCm host event of this category, such as "HIP_RUNTIME_API", is a call or a range. */
+bool amd_region_is_call(const char *category, const char *name);
+
 struct sheet;
 
 /* Adds what the sheet skipped or lost to the trace's notes, and ends it. */

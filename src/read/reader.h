@@ -14,12 +14,14 @@ struct reader {
                  struct error *err);
 };
 
-extern const struct reader reader_nsys, reader_rocpd, reader_kineto;
+extern const struct reader reader_nsys, reader_rocpd, reader_kineto, reader_nsys_stats,
+    reader_amd_dispatches, reader_amd_traces, reader_amd_stats, reader_amd_hardware,
+    reader_amd_thread_trace, reader_amd_json;
 
 /* What to tell a user whose file is none of these. */
 #define READABLE_FORMATS                                                                           \
-    "gpuscope reads Nsight Systems SQLite exports, rocprofv3 databases (rocpd) and PyTorch "       \
-    "profiler traces (JSON, plain or gzip)"
+    "gpuscope reads the output of nsys, ncu, rocprof and the PyTorch profiler; `gpuscope doctor` " \
+    "lists the formats"
 
 /* Reads the file at `trace->path`, whichever format its content shows. */
 bool read_trace(struct trace *trace, const struct control *control, struct error *err);

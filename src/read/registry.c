@@ -2,11 +2,16 @@
 
 #include "read/database.h"
 
-static const struct reader *const readers[] = {&reader_nsys, &reader_rocpd, &reader_kineto};
+static const struct reader *const readers[] = {
+    &reader_nsys,       &reader_rocpd,          &reader_kineto,
+    &reader_nsys_stats, &reader_amd_dispatches, &reader_amd_traces,
+    &reader_amd_stats,  &reader_amd_hardware,   &reader_amd_thread_trace,
+    &reader_amd_json,
+};
 
 /* Files that users bring and that no reader takes, known by a table or by their first bytes. */
 static const struct foreign {
-    const char *table, *start, *holds;
+    const char *table, *start;
     const char *what, *hint;
 } foreign_formats[] = {
     {.start = "NVIDIA Tegra Profiler Report",
@@ -24,33 +29,19 @@ static const struct foreign {
     {.table = "StringTable",
      .what = "an nvprof database",
      .hint = "record with `nsys profile --export sqlite ./app`"},
-    {.start = "{",
-     .holds = "\"rocprofiler-sdk-tool\"",
-     .what = "rocprofv3's JSON output",
-     .hint = "record with `rocprofv3 --runtime-trace --output-format rocpd -- ./app`"},
-    {.start = "\"Kind\",",
-     .what = "rocprofv3's CSV output",
-     .hint = "record with `rocprofv3 --runtime-trace --output-format rocpd -- ./app`"},
     {.start = "version https://git-lfs",
      .what = "a Git LFS pointer, not the file itself",
      .hint = "fetch the content with `git lfs pull`"},
     {.start = "PK\x03\x04",
      .what = "a zip archive",
      .hint = "unpack it, and name the trace inside"},
-    {.start = "\xff\xfe",
-     .what = "UTF-16 text",
-     .hint = "convert it with `iconv -f UTF-16 -t UTF-8`"},
-    {.start = "\xfe\xff",
-     .what = "UTF-16 text",
-     .hint = "convert it with `iconv -f UTF-16 -t UTF-8`"},
 };
 
 static bool is_foreign(const struct input *input, const struct foreign *format)
 {
     if (format->table)
         return input->database && database_has_table(input->database, format->table);
-    return slice_starts(input->head, format->start) &&
-           (!format->holds || slice_find(input->head, format->holds));
+    return slice_starts(input->head, format->start);
 }
 
 static const struct reader *choose_reader(const struct input *input, struct error *err)

@@ -104,6 +104,9 @@ static void add_dispatch(void *arg, const union cell *cells)
     launch.scratch_bytes = as_resource(known_or(cells[SCRATCH].number, launch.scratch_bytes));
     op.detail = TABLE_INTERN(rocpd->trace->arena, &rocpd->trace->launches, &launch);
     op.name = symbol == NONE ? 0 : rocpd->symbols.items[symbol].name;
+    uint32_t event = id_map_get(&rocpd->event_ids, cells[EVENT].number);
+    if (event < rocpd->events.count)
+        rocpd->events.items[event].kernel = rocpd->trace->ops.count;
     trace_add_op(rocpd->trace, op);
 }
 
@@ -185,15 +188,6 @@ static const char *const region_columns[] = {
     [EVENT] = "event_id", [NAME] = "!name_id", [THREAD] = "tid",
 };
 
-static bool is_call(const char *category, const char *name)
-{
-    if (!*category)
-        return text_starts(name, "hip") || text_starts(name, "hsa_");
-    if (strstr(category, "MARKER_CORE") || strstr(category, "marker"))
-        return false;
-    return strstr(category, "_API") || strstr(category, "_api") || strcmp(category, "RCCL") == 0;
-}
-
 static void add_region(void *arg, const union cell *cells)
 {
     struct rocpd *rocpd = arg;
@@ -206,7 +200,7 @@ static void add_region(void *arg, const union cell *cells)
 
     if (text_starts(category, "KFD_")) {
         trace->notes[strstr(category, "DROPPED") ? NOTE_DROPPED_BY_PROFILER : NOTE_PAGE_EVENTS]++;
-    } else if (is_call(category, name)) {
+    } else if (amd_region_is_call(category, name)) {
         struct call call = {time, as_correlation(event->stack_id),
                             text_pool_string(&rocpd->strings, trace, cells[NAME].number), thread};
 
@@ -251,15 +245,40 @@ static void add_allocation(void *arg, const union cell *cells)
                                          });
 }
 
-static const char *const counter_columns[] = {"event_id"};
+static const char *const metric_columns[] = {"!id", "$name"};
 
-static void notice_counter(void *arg, const union cell *cells)
+static void add_metric(void *arg, const union cell *cells)
 {
     struct rocpd *rocpd = arg;
-    int64_t category = rocpd_event(rocpd, cells[0].number)->category;
 
-    if (strcmp(text_pool_text(&rocpd->strings, category), "KERNEL_DISPATCH") == 0)
-        rocpd->trace->notes[NOTE_SERIALIZED] = 1;
+    text_pool_put(&rocpd->counter_names, cells[0].number, cells[1].text);
+}
+
+static const char *const counter_columns[] = {"event_id", "pmc_id", "%value"};
+
+/* A value of any other event, such as a page fault's address or a sample, is no kernel's counter.
+ */
+static void add_counter(void *arg, const union cell *cells)
+{
+    struct rocpd *rocpd = arg;
+    struct trace *trace = rocpd->trace;
+    uint32_t index = id_map_get(&rocpd->event_ids, cells[0].number);
+    struct rocpd_event *event = index < rocpd->events.count ? &rocpd->events.items[index] : NULL;
+    const char *name = text_pool_text(&rocpd->counter_names, cells[1].number);
+
+    if (!event || event->kernel == NONE || !*name)
+        return;
+    if (event->profiled == NONE) {
+        const struct gpu_op *op = &trace->ops.items[event->kernel];
+        struct launch launch = trace->launches.items[op->detail];
+
+        event->profiled =
+            trace_add_profiled(trace, op->name, &launch, event->stack_id,
+                               op->flags & OP_UNTIMED ? UNKNOWN : interval_length(op->time));
+    }
+    trace->notes[NOTE_SERIALIZED] = 1;
+    readings_sum(&rocpd->readings, event->profiled, amd_metric(trace, slice_of(name)),
+                 cells[2].real);
 }
 
 struct survey {
@@ -304,10 +323,12 @@ static bool read_recording(struct arena *scratch, struct rocpd rocpd, struct err
         ROCPD_TABLE("memory_copy", copy_columns, add_copy),
         ROCPD_TABLE("region", region_columns, add_region),
         ROCPD_TABLE("memory_allocate", allocation_columns, add_allocation),
-        ROCPD_TABLE("pmc_event", counter_columns, notice_counter),
+        ROCPD_TABLE("info_pmc", metric_columns, add_metric),
+        ROCPD_TABLE("pmc_event", counter_columns, add_counter),
     };
 
-    rocpd.arena = rocpd.strings.arena = arena_child(scratch);
+    rocpd.arena = rocpd.strings.arena = rocpd.counter_names.arena = arena_child(scratch);
+    rocpd.readings = (struct readings){.arena = rocpd.arena, .trace = rocpd.trace};
     bool ok = rocpd_read_lookups(&rocpd, err) && rocpd_scan(&rocpd, tables, COUNT_OF(tables), err);
     arena_free(rocpd.arena);
     return ok;

@@ -5,6 +5,7 @@
 
 #include "read/database.h"
 #include "read/ids.h"
+#include "read/readings.h"
 
 struct rocpd_agent {
     int64_t node, number;
@@ -22,6 +23,7 @@ struct rocpd_event {
     int64_t bytes, event_handle, stream_handle;
     const char *message; /* a ROCTx label, or NULL */
     enum direction direction;
+    uint32_t kernel, profiled; /* the dispatch that it is, and that one's counters; or NONE */
 };
 
 struct rocpd {
@@ -32,7 +34,8 @@ struct rocpd {
     const char *suffix; /* of its tables */
     const char *guid;   /* of its rows, where it shares tables with others; else NULL */
 
-    struct text_pool strings;
+    struct text_pool strings, counter_names;
+    struct readings readings;
     struct id_map process_ids, thread_ids, agent_ids, symbol_ids, event_ids;
     VEC(struct rocpd_agent) agents; /* GPUs only */
     VEC(struct rocpd_symbol) symbols;

@@ -4,7 +4,7 @@
 #include "base/json_scan.h"
 
 static const struct rocpd_event unknown_event = {
-    UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL, DIRECTION_UNKNOWN,
+    UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL, DIRECTION_UNKNOWN, NONE, NONE,
 };
 
 static const char *padded_json(struct arena *arena, const char *text)

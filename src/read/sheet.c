@@ -42,8 +42,8 @@ bool sheet_fail(struct sheet *sheet, enum error_code code, const char *hint, con
     const char *message = text_vformat(sheet->arena, format, args);
     va_end(args);
     sheet->failed = true;
-    return error_set(&sheet->error, code, hint, "%s, line %" PRId64 ": %s", sheet->input->path,
-                     sheet->line_number, message);
+    return error_set(&sheet->error, code, hint, "%s, %s %" PRId64 ": %s", sheet->input->path,
+                     sheet->counts_records ? "record" : "line", sheet->line_number, message);
 }
 
 /* Drops the lines that were given, and adds more text, without its NUL bytes. */
@@ -281,6 +281,16 @@ static bool repeats_header(const struct sheet *sheet)
     return true;
 }
 
+bool sheet_fits_header(struct sheet *sheet)
+{
+    uint32_t filled = filled_cells(&sheet->row);
+
+    return filled <= sheet->header.count ||
+           sheet_fail(sheet, ERROR_CORRUPT,
+                      "a name or a decimal comma lost its quotes; " NUMBER_HINT,
+                      "%" PRIu32 " cells under %" PRIu32 " columns", filled, sheet->header.count);
+}
+
 bool sheet_next_row(struct sheet *sheet, uint32_t least)
 {
     while (sheet_next_line(sheet)) {
@@ -289,10 +299,8 @@ bool sheet_next_row(struct sheet *sheet, uint32_t least)
 
         if (is_whole && (filled == 0 || repeats_header(sheet)))
             continue;
-        if (is_whole && filled > sheet->header.count && least == 0)
-            return sheet_fail(
-                sheet, ERROR_CORRUPT, "a name or a decimal comma lost its quotes; " NUMBER_HINT,
-                "%" PRIu32 " cells under %" PRIu32 " columns", filled, sheet->header.count);
+        if (is_whole && least == 0 && !sheet_fits_header(sheet))
+            return false;
         /* A spreadsheet pads a line of text to the table's width. */
         if (is_whole && sheet->row.count >= (least ? least : sheet->header.count) &&
             (filled > 1 || sheet->header.count == 1))
@@ -361,12 +369,13 @@ enum number_form sheet_program_form(const struct sheet *sheet)
     return sheet->delimiter == ',' ? NUMBER_POINT : NUMBER_FRACTION;
 }
 
-static bool is_ruined(struct slice cell)
+bool sheet_is_ruined(const struct sheet *sheet, uint32_t column, int shift)
 {
+    struct slice cell = sheet_text(sheet, column);
     char plain[NUMBER_SIZE];
 
     return strpbrk(cell.at, "eE") && number_normalize(cell, NUMBER_FRACTION, plain) == NUMBER_OK &&
-           number_resolution(plain) > COARSEST_STAMP;
+           number_resolution(plain) + shift > COARSEST_STAMP;
 }
 
 struct interval sheet_times(struct sheet *sheet, uint32_t start_column, uint32_t end_column)
@@ -376,8 +385,8 @@ struct interval sheet_times(struct sheet *sheet, uint32_t start_column, uint32_t
     bool is_rounded = time.start_ns > 1000 * SECOND && time.start_ns % (100 * MILLISECOND) == 0 &&
                       time.end_ns % (100 * MILLISECOND) == 0;
 
-    if (is_rounded || is_ruined(sheet_text(sheet, start_column)) ||
-        is_ruined(sheet_text(sheet, end_column)))
+    if (is_rounded || sheet_is_ruined(sheet, start_column, 0) ||
+        sheet_is_ruined(sheet, end_column, 0))
         sheet->ruined++;
     else if (time.start_ns != UNKNOWN && time.end_ns != UNKNOWN)
         return time;

@@ -23,6 +23,7 @@ struct sheet {
     struct input *input;
     struct slice line; /* without its ending; it ends in NUL */
     int64_t line_number;
+    bool counts_records; /* the rows come from JSON, so `line_number` counts those */
     char delimiter;
     struct cells header, row;
     int64_t skipped; /* lines among the rows that were not rows */
@@ -71,6 +72,9 @@ void sheet_keep_header(struct sheet *sheet);
 /* The index of a column, or NONE. */
 uint32_t sheet_column(const struct sheet *sheet, const char *names);
 
+/* Fails if the row has more cells than the header, which means that they have shifted. */
+bool sheet_fits_header(struct sheet *sheet);
+
 /* Moves to the next row that has at least `least` cells; 0 means as many as the header. Blank rows
  * and repeats of the header are passed over; other lines count in `skipped`. */
 bool sheet_next_row(struct sheet *sheet, uint32_t least);
@@ -85,6 +89,9 @@ double sheet_real(struct sheet *sheet, uint32_t column, enum number_form form);
 
 /* The form of a program's own numbers, which keep the point unless a spreadsheet saved them. */
 enum number_form sheet_program_form(const struct sheet *sheet);
+
+/* Whether a time in units of 10^`shift` ns was rounded as a spreadsheet does. */
+bool sheet_is_ruined(const struct sheet *sheet, uint32_t column, int shift);
 
 /* Two time stamps in nanoseconds. Both are UNKNOWN if either is blank, or was rounded as a
  * spreadsheet does ("8.1097E+14"); the second case counts in `ruined`. */

@@ -109,12 +109,13 @@ static void add_title(const struct report *report, struct page *page)
 {
     const struct trace *trace = report->analysis->trace;
     uint32_t device = main_device(report);
-    const char *slash = strrchr(trace->path, '/');
+    const char *name = strcmp(trace->path, "-") == 0
+                           ? "standard input"
+                           : text_copy(report->arena, path_name(trace->path));
     const char *gpu =
         device == NONE ? "" : trace_text(trace, trace->devices.items[device].info.name);
 
-    page_add(page, BLOCK_TITLE, "%s: %s%s%s", slash ? slash + 1 : trace->path, trace->format_title,
-             *gpu ? ", " : "", gpu);
+    page_add(page, BLOCK_TITLE, "%s: %s%s%s", name, trace->format_title, *gpu ? ", " : "", gpu);
 }
 
 static void add_bar(const struct report *report, struct page *page)

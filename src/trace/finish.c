@@ -151,6 +151,25 @@ static void describe_devices(struct trace *trace)
     }
 }
 
+/* Only allocations on an agent that is known to be a GPU are kept, under its number. */
+static void keep_gpu_allocations(struct trace *trace)
+{
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < trace->memory_events.count; i++) {
+        struct memory_event event = trace->memory_events.items[i];
+        bool is_kept = !event.names_agent || event.is_free;
+
+        for (uint32_t j = 0; j < trace->devices.count && !is_kept; j++) {
+            is_kept = trace->devices.items[j].id == event.device_id;
+            event.device_id = is_kept ? trace->devices.items[j].number : event.device_id;
+        }
+        if (is_kept)
+            trace->memory_events.items[kept++] = event;
+    }
+    trace->memory_events.count = kept;
+}
+
 static bool check_extent(const struct trace *trace, struct error *err)
 {
     struct interval extent = INTERVAL_NOTHING;
@@ -186,6 +205,7 @@ bool trace_finish(struct trace *trace, const struct knowledge *knowledge,
     cut_overlong_ops(trace);
     number_ranks(trace);
     describe_devices(trace);
+    keep_gpu_allocations(trace);
     return check_extent(trace, err) &&
            parallel_each(trace->arena, control, indexing, COUNT_OF(indexing), &finishing, err);
 }

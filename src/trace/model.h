@@ -164,6 +164,7 @@ struct memory_event {
     int64_t device_id;
     uint32_t process;
     bool is_free;
+    bool names_agent; /* `device_id` is a ROCm agent, and that may be a CPU */
 };
 
 /* What a reader skipped, repaired or learned about the capture. */

@@ -120,7 +120,7 @@ void trace_add_memory_event(struct trace *trace, struct memory_event event)
         trace->notes[NOTE_SKIPPED]++;
 }
 
-void trace_add_marker(struct trace *trace, struct span range, struct slice label)
+struct slice marker_label(struct slice label)
 {
     static const char *const suffixes[] = {", seq = ", ", op_id = ", ", sizes = "};
     struct slice name = label;
@@ -131,6 +131,13 @@ void trace_add_marker(struct trace *trace, struct span range, struct slice label
         if (suffix)
             name = slice_between(name.at, suffix);
     }
+    return name;
+}
+
+void trace_add_marker(struct trace *trace, struct span range, struct slice label)
+{
+    struct slice name = marker_label(label);
+
     range.name = trace_string(trace, name);
     trace_add_span(trace, &trace->ranges, range);
     bool is_operator =

@@ -20,6 +20,7 @@ struct trace {
     const char *path;
     const char *format, *format_title; /* "nsys-sqlite", "Nsight Systems SQLite" */
     enum vendor vendor;
+    bool is_set;          /* it is one table of a run, and others may join its timeline */
     bool is_supplement;   /* its files would hold no kernel even if the program ran some */
     bool from_pytorch;    /* recorded by PyTorch's own profiler */
     int64_t base_time_ns; /* Unix time of the clock's zero, or UNKNOWN */
@@ -86,6 +87,8 @@ bool trace_time_is_sound(struct interval time);
 /* Adds an NVTX or ROCTx range. PyTorch's ", seq = N" and ", op_id = N" are split off the label,
  * and a range that they or its name show to be an operator is added as one too. */
 void trace_add_marker(struct trace *trace, struct span range, struct slice label);
+
+struct slice marker_label(struct slice label); /* the label without them */
 
 uint32_t trace_metric(struct trace *trace, struct slice name, struct slice unit);
 

@@ -3,19 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "read/reader.h"
-
 #define LAST_SECOND_OF_9999 INT64_C(253402300799)
-
-const struct trace *workflow_load(struct arena *arena, const char *path,
-                                  const struct knowledge *knowledge, const struct control *control,
-                                  struct error *err)
-{
-    struct trace *trace = trace_new(arena, path);
-
-    return read_trace(trace, control, err) && trace_finish(trace, knowledge, control, err) ? trace
-                                                                                           : NULL;
-}
 
 static const char *timestamp(struct arena *arena)
 {
@@ -29,12 +17,12 @@ static const char *timestamp(struct arena *arena)
     return text_copy(arena, slice_of(text));
 }
 
-struct report *workflow_analyze(struct arena *arena, const char *path,
+struct report *workflow_analyze(struct arena *arena, const struct inputs *inputs,
                                 const struct view_options *options, const struct control *control,
                                 struct error *err)
 {
     const struct knowledge *knowledge = knowledge_load(arena);
-    const struct trace *trace = workflow_load(arena, path, knowledge, control, err);
+    const struct trace *trace = workflow_load(arena, inputs, knowledge, control, err);
     const struct analysis *analysis =
         trace ? analysis_run(arena, trace, knowledge, options, control, err) : NULL;
 

@@ -1,0 +1,208 @@
+#include "workflow/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/table.h"
+
+#define DEEPEST 3
+#define MOST_FILES 4096
+
+/* What rocprofv3 puts after the prefix of a set. */
+static const char *const set_tables[] = {
+    "kernel_trace", "kernel_stats", "hip_api_",           "hsa_api_",        "marker_api_",
+    "rccl_api_",    "memory_copy_", "memory_allocation_", "scratch_memory_", "counter_collection",
+    "agent_info",   "domain_stats", "hip_stats",          "hsa_stats",       "marker_stats",
+};
+static const char *const nsys_tables[] = {"cuda_",  "nvtx",     "osrt",   "gpukern",
+                                          "gpumem", "gputrace", "cudaapi"};
+static const char *const workload_files[] = {"pmc_perf.csv", "sysinfo.csv", "roofline.csv"};
+
+struct identity {
+    int64_t device, inode;
+};
+
+struct listing {
+    struct arena *arena;
+    struct candidate_files *files;
+    TABLE(struct identity) seen;
+};
+
+struct names {
+    const char **items;
+    uint32_t count, capacity;
+};
+
+static const char *name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+static const char *find_table(const char *name, const char *const *tables, size_t count)
+{
+    const char *first = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        const char *at = strstr(name, tables[i]);
+
+        first = at && (!first || at < first) ? at : first;
+    }
+    return first;
+}
+
+static const char *set_table(const char *name)
+{
+    return strstr(name, ".csv") ? find_table(name, set_tables, COUNT_OF(set_tables)) : NULL;
+}
+
+static bool is_of_workload(const char *name)
+{
+    return find_table(name, workload_files, COUNT_OF(workload_files)) == name;
+}
+
+/* With its folder. */
+static struct slice prefix_of(const char *path)
+{
+    const char *name = name_of(path), *end = is_of_workload(name) ? name : set_table(name);
+
+    end = end ? end : find_table(name, nsys_tables, COUNT_OF(nsys_tables));
+    end = end ? end : name + strcspn(name, ".");
+    return slice_between(path, end - (end > name && end[-1] == '_'));
+}
+
+bool files_share_prefix(const char *a, const char *b)
+{
+    struct slice x = prefix_of(a), y = prefix_of(b);
+
+    return name_of(a) - a == name_of(b) - b && x.size == y.size && memcmp(x.at, y.at, x.size) == 0;
+}
+
+static void add_file(struct listing *listing, const char *path, enum file_origin origin)
+{
+    struct stat status;
+    uint32_t known = listing->seen.count;
+
+    if (strcmp(path, "-") != 0 && stat(path, &status) == 0) {
+        struct identity identity = {(int64_t)status.st_dev, (int64_t)status.st_ino};
+
+        if ((origin != FILE_NAMED && !S_ISREG(status.st_mode)) ||
+            TABLE_INTERN(listing->arena, &listing->seen, &identity) < known)
+            return;
+    }
+    *VEC_PUSH(listing->arena, listing->files) = (struct candidate_file){path, origin};
+}
+
+static void close_folder(void *folder)
+{
+    closedir(folder);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* `folder` is empty or ends in a slash. Hidden files are left out. */
+static bool list_folder(struct arena *arena, const char *folder, struct names *paths)
+{
+    struct arena *scope = arena_child(arena);
+    DIR *open_folder = opendir(*folder ? folder : ".");
+
+    if (!open_folder)
+        return false;
+    arena_defer(scope, close_folder, open_folder);
+    for (const struct dirent *entry; (entry = readdir(open_folder));) {
+        const char *path =
+            *entry->d_name == '.' ? NULL : text_format(arena, "%s%s", folder, entry->d_name);
+
+        if (path)
+            *VEC_PUSH(arena, paths) = path;
+    }
+    arena_free(scope);
+    VEC_SORT(paths, compare_names);
+    return true;
+}
+
+/* Counter passes are often named after the trace, with a word of their own. */
+static void add_rest_of_set(struct listing *listing, const char *path)
+{
+    const char *name = name_of(path), *table = set_table(name);
+    struct names beside = {0};
+
+    if ((!table && !is_of_workload(name)) ||
+        !list_folder(listing->arena, text_copy(listing->arena, slice_between(path, name)), &beside))
+        return;
+    for (uint32_t i = 0; i < beside.count; i++) {
+        const char *other = name_of(beside.items[i]), *other_table = set_table(other);
+        bool is_pass = table && other_table && table > name &&
+                       strncmp(name, other, (size_t)(table - name)) == 0 &&
+                       strstr(other, "counter_collection");
+
+        if (table ? is_pass || (other_table && files_share_prefix(path, beside.items[i]))
+                  : is_of_workload(other))
+            add_file(listing, beside.items[i], FILE_OF_SET);
+    }
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool add_folder(struct listing *listing, const char *path, int depth, struct error *err)
+{
+    static const char *const endings[] = {".csv", ".tsv",   ".json", ".db", ".sqlite",
+                                          "-rep", ".qdrep", ".rpd",  NULL};
+    struct names paths = {0};
+    bool has_profiles = false, is_workload = false;
+
+    if (!list_folder(listing->arena,
+                     slice_ends(slice_of(path), "/") ? path
+                                                     : text_format(listing->arena, "%s/", path),
+                     &paths))
+        return error_set(err, ERROR_UNREADABLE, "check the folder's permissions", "%s: %s", path,
+                         strerror(errno));
+    for (uint32_t i = 0; i < paths.count; i++) {
+        has_profiles |=
+            text_has_any(name_of(paths.items[i]), endings) && !is_folder(paths.items[i]);
+        is_workload |= text_starts(name_of(paths.items[i]), *workload_files);
+    }
+    for (uint32_t i = 0; i < paths.count; i++) {
+        const char *inner = paths.items[i];
+
+        if (listing->files->count > MOST_FILES)
+            return error_set(err, ERROR_LIMIT, "name the profile, or the folder that holds only it",
+                             "%s: more than %d files", path, MOST_FILES);
+        /* A workload also holds each pass by itself, and pmc_perf.csv is their join. */
+        if (!is_folder(inner) && (!is_workload || is_of_workload(name_of(inner))))
+            add_file(listing, inner, FILE_IN_FOLDER);
+        else if (is_folder(inner) &&
+                 (!has_profiles || text_starts(name_of(inner), "pmc_") ||
+                  text_starts(name_of(inner), "pass_")) &&
+                 !is_workload && depth < DEEPEST && !add_folder(listing, inner, depth + 1, err))
+            return false;
+    }
+    return true;
+}
+
+bool files_list(struct arena *arena, const char *const *paths, size_t count,
+                struct candidate_files *files, struct error *err)
+{
+    struct listing listing = {.arena = arena, .files = files};
+
+    for (size_t i = 0; i < count; i++)
+        if (!is_folder(paths[i]))
+            add_file(&listing, paths[i], FILE_NAMED);
+    for (size_t i = 0; i < count; i++)
+        if (is_folder(paths[i]) && !add_folder(&listing, paths[i], 0, err))
+            return false;
+    for (size_t i = 0; i < count; i++)
+        if (!is_folder(paths[i]))
+            add_rest_of_set(&listing, paths[i]);
+    return true;
+}

@@ -1,0 +1,31 @@
+/* From the paths that a user gives to the files that may belong to the run. */
+#ifndef WORKFLOW_FILES_H
+#define WORKFLOW_FILES_H
+
+#include "base/text.h"
+
+enum file_origin {
+    FILE_NAMED,
+    FILE_IN_FOLDER, /* may be anything, and is passed over if it is no profile */
+    FILE_OF_SET,    /* beside a named one; passed over if it is from another run, too */
+};
+
+struct candidate_file {
+    const char *path;
+    enum file_origin origin;
+};
+
+struct candidate_files {
+    struct candidate_file *items; /* in a fixed order, and each file once */
+    uint32_t count, capacity;
+};
+
+/* A folder gives its files, or if it has none of a profile's endings, those of the folders in it.
+ * A file of a rocprofv3 set or a rocprof-compute workload brings the rest. */
+bool files_list(struct arena *arena, const char *const *paths, size_t count,
+                struct candidate_files *files, struct error *err);
+
+/* Whether two files lie in one folder, and their names begin alike up to the table's name. */
+bool files_share_prefix(const char *a, const char *b);
+
+#endif

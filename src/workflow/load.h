@@ -1,0 +1,18 @@
+/* From the paths that a user gives to one finished trace. */
+#ifndef WORKFLOW_LOAD_H
+#define WORKFLOW_LOAD_H
+
+#include "trace/trace.h"
+
+struct inputs {
+    const char **items; /* files, folders, or "-" for standard input */
+    uint32_t count, capacity;
+};
+
+/* Reads the files and joins those of one run. Another form of what was read is left out; a file of
+ * another run is an error, unless it was only found beside a named one. NULL on failure. */
+const struct trace *workflow_load(struct arena *arena, const struct inputs *inputs,
+                                  const struct knowledge *knowledge, const struct control *control,
+                                  struct error *err);
+
+#endif
