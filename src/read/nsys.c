@@ -1,19 +1,16 @@
-/* Nsight Systems SQLite exports. Tables and columns are found by name, since any table may be
- * missing and every release inserts columns. */
+/* Turns the rows of an Nsight Systems recording into the model's. */
 #include "read/nsys.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "read/reader.h"
-
 #define ID_BITS 24
 #define ID_MASK ((INT64_C(1) << ID_BITS) - 1)
-#define BACKTRACE_CLASS 67
 
-bool nsys_scan(struct nsys *nsys, struct scan scan, struct error *err)
+bool nsys_scan(struct nsys *nsys, enum nsys_table table, nsys_row_fn *row, void *arg,
+               struct error *err)
 {
-    return database_scan(nsys->trace->arena, nsys->database, &scan, err);
+    return nsys->source.scan(nsys->source.arg, table, row, arg, err);
 }
 
 uint32_t nsys_process(struct nsys *nsys, int64_t global_id)
@@ -34,51 +31,25 @@ uint32_t nsys_thread(struct nsys *nsys, int64_t global_id)
 
 static void add_string(void *arg, const union cell *cells)
 {
-    text_pool_put(&((struct nsys *)arg)->strings, cells[0].number, cells[1].text);
+    text_pool_put(&((struct nsys *)arg)->strings, cells[STRING_ID].number, cells[STRING_TEXT].text);
 }
-
-/* The columns of the activity tables. */
-enum { START, END, DEVICE, STREAM, CORRELATION, PROCESS, GRAPH, GRAPH_NODE, OWN_COLUMNS };
-#define ACTIVITY_COLUMNS                                                                           \
-    [START] = "!start", [END] = "!end", [DEVICE] = "deviceId", [STREAM] = "streamId",              \
-    [CORRELATION] = "correlationId", [PROCESS] = "globalPid", [GRAPH] = "graphId",                 \
-    [GRAPH_NODE] = "graphNodeId"
 
 static struct gpu_op activity(struct nsys *nsys, const union cell *cells, enum op_kind kind)
 {
-    uint32_t links = trace_links(nsys->trace, cells[GRAPH].number, cells[GRAPH_NODE].number, NONE);
+    uint32_t links =
+        trace_links(nsys->trace, cells[WORK_GRAPH].number, cells[WORK_GRAPH_NODE].number, NONE);
 
     return (struct gpu_op){
-        .time = {cells[START].number, cells[END].number},
-        .correlation = as_correlation(cells[CORRELATION].number),
-        .stream =
-            nsys_stream(nsys, cells[PROCESS].number, cells[DEVICE].number, cells[STREAM].number),
+        .time = {cells[WORK_START].number, cells[WORK_END].number},
+        .correlation = as_correlation(cells[WORK_CORRELATION].number),
+        .stream = nsys_stream(nsys, cells[WORK_PROCESS].number, cells[WORK_DEVICE].number,
+                              cells[WORK_STREAM].number),
         .detail = NONE,
         .links = links,
         .kind = (uint8_t)kind,
         .flags = links != NONE || kind == OP_GRAPH ? OP_IN_GRAPH : 0,
     };
 }
-
-enum { NAME = OWN_COLUMNS, SHORT_NAME, GRID, BLOCK = GRID + 3, REGISTERS = BLOCK + 3 };
-enum { STATIC_SHARED = REGISTERS + 1, DYNAMIC_SHARED, LOCAL, CARVEOUT };
-
-static const char *const kernel_columns[] = {
-    ACTIVITY_COLUMNS,
-    [NAME] = "!demangledName|mangledName|name",
-    [SHORT_NAME] = "shortName",
-    [GRID] = "gridX",
-    "gridY",
-    "gridZ",
-    [BLOCK] = "blockX",
-    "blockY",
-    "blockZ",
-    [REGISTERS] = "registersPerThread",
-    [STATIC_SHARED] = "staticSharedMemory",
-    [DYNAMIC_SHARED] = "dynamicSharedMemory",
-    [LOCAL] = "localMemoryPerThread",
-    [CARVEOUT] = "sharedMemoryExecuted",
-};
 
 static void add_kernel(void *arg, const union cell *cells)
 {
@@ -88,29 +59,23 @@ static void add_kernel(void *arg, const union cell *cells)
     struct launch launch = LAUNCH_UNRECORDED;
 
     for (int axis = 0; axis < 3; axis++) {
-        launch.grid[axis] = as_dimension(cells[GRID + axis].number);
-        launch.block[axis] = as_dimension(cells[BLOCK + axis].number);
+        launch.grid[axis] = as_dimension(cells[KERNEL_GRID + axis].number);
+        launch.block[axis] = as_dimension(cells[KERNEL_BLOCK + axis].number);
     }
-    launch.registers = as_resource(cells[REGISTERS].number);
-    launch.shared_bytes = as_resource(cells[STATIC_SHARED].number);
+    launch.registers = as_resource(cells[KERNEL_REGISTERS].number);
+    launch.shared_bytes = as_resource(cells[KERNEL_STATIC_SHARED].number);
     if (launch.shared_bytes >= 0)
-        launch.shared_bytes += MAX(as_resource(cells[DYNAMIC_SHARED].number), 0);
-    launch.scratch_bytes = as_resource(cells[LOCAL].number);
-    launch.carveout_bytes = as_resource(cells[CARVEOUT].number);
+        launch.shared_bytes += MAX(as_resource(cells[KERNEL_DYNAMIC_SHARED].number), 0);
+    launch.scratch_bytes = as_resource(cells[KERNEL_LOCAL].number);
+    launch.carveout_bytes = as_resource(cells[KERNEL_CARVEOUT].number);
     op.detail = TABLE_INTERN(trace->arena, &trace->launches, &launch);
-    op.name = text_pool_string(&nsys->strings, trace, cells[NAME].number);
+    op.name = text_pool_string(&nsys->strings, trace, cells[KERNEL_NAME].number);
     if (op.name == 0)
-        op.name = text_pool_string(&nsys->strings, trace, cells[SHORT_NAME].number);
+        op.name = text_pool_string(&nsys->strings, trace, cells[KERNEL_SHORT_NAME].number);
     trace_add_op(trace, op);
 }
 
-enum { BYTES = OWN_COLUMNS, COPY_KIND, SOURCE_KIND, TARGET_KIND, MIGRATION_CAUSE };
 enum { PAGEABLE_MEMORY, PINNED_MEMORY, DEVICE_MEMORY, ARRAY_MEMORY, DEVICE_STATIC_MEMORY = 5 };
-
-static const char *const transfer_columns[] = {
-    ACTIVITY_COLUMNS,          [BYTES] = "bytes",         [COPY_KIND] = "copyKind",
-    [SOURCE_KIND] = "srcKind", [TARGET_KIND] = "dstKind", [MIGRATION_CAUSE] = "migrationCause",
-};
 
 static void add_copy(void *arg, const union cell *cells)
 {
@@ -128,12 +93,14 @@ static void add_copy(void *arg, const union cell *cells)
     struct gpu_op op = activity(nsys, cells, OP_COPY);
     uint64_t kind = (uint64_t)cells[COPY_KIND].number;
     enum direction direction = kind < COUNT_OF(directions) ? directions[kind] : DIRECTION_UNKNOWN;
-    int64_t host_kind = cells[direction == DEVICE_TO_HOST ? TARGET_KIND : SOURCE_KIND].number;
-    struct transfer transfer = {cells[BYTES].number, (uint16_t)direction, HOST_MEMORY_UNKNOWN, 0};
+    int64_t host_kind =
+        cells[direction == DEVICE_TO_HOST ? COPY_TARGET_KIND : COPY_SOURCE_KIND].number;
+    struct transfer transfer = {cells[COPY_BYTES].number, (uint16_t)direction, HOST_MEMORY_UNKNOWN,
+                                0};
 
     if (direction >= UNIFIED_HOST_TO_DEVICE) {
         op.flags |= OP_MIGRATION;
-        transfer.migration_cause = as_dimension(cells[MIGRATION_CAUSE].number);
+        transfer.migration_cause = as_dimension(cells[COPY_MIGRATION_CAUSE].number);
     } else if (host_kind == PAGEABLE_MEMORY || host_kind == PINNED_MEMORY) {
         transfer.host_memory =
             host_kind == PINNED_MEMORY ? HOST_MEMORY_PINNED : HOST_MEMORY_PAGEABLE;
@@ -148,7 +115,7 @@ static void add_memset(void *arg, const union cell *cells)
     struct nsys *nsys = arg;
     struct gpu_op op = activity(nsys, cells, OP_MEMSET);
 
-    op.detail = trace_transfer(nsys->trace, (struct transfer){.bytes = cells[BYTES].number});
+    op.detail = trace_transfer(nsys->trace, (struct transfer){.bytes = cells[COPY_BYTES].number});
     op.name = trace_string(nsys->trace, SLICE("Memset"));
     trace_add_op(nsys->trace, op);
 }
@@ -159,17 +126,10 @@ static void add_graph(void *arg, const union cell *cells)
     struct gpu_op op = activity(nsys, cells, OP_GRAPH);
     char name[32];
 
-    snprintf(name, sizeof name, "Graph %" PRId64, known_or(cells[GRAPH].number, 0));
+    snprintf(name, sizeof name, "Graph %" PRId64, known_or(cells[WORK_GRAPH].number, 0));
     op.name = trace_string(nsys->trace, slice_of(name));
     trace_add_op(nsys->trace, op);
 }
-
-enum { CALL_START, CALL_END, CALL_CLASS, CALL_THREAD, CALL_CORRELATION, CALL_NAME };
-
-static const char *const call_columns[] = {
-    [CALL_START] = "!start",     [CALL_END] = "!end",     [CALL_CLASS] = "eventClass",
-    [CALL_THREAD] = "globalTid", [CALL_NAME] = "!nameId", [CALL_CORRELATION] = "correlationId",
-};
 
 /* As in the vendor's reports, a version such as "_v7000" goes only if it has four digits. */
 static uint32_t call_name(struct nsys *nsys, int64_t id)
@@ -191,7 +151,7 @@ static void add_call(void *arg, const union cell *cells)
 {
     struct nsys *nsys = arg;
 
-    if (cells[CALL_CLASS].number == BACKTRACE_CLASS) {
+    if (cells[CALL_CLASS].number == CLASS_BACKTRACE) {
         nsys->trace->notes[NOTE_BACKTRACE_ROWS]++;
         return;
     }
@@ -203,14 +163,6 @@ static void add_call(void *arg, const union cell *cells)
                                 });
 }
 
-enum { WAIT_PROCESS, WAIT_CORRELATION, WAIT_STREAM_ID, WAIT_EVENT_ID, WAIT_EVENT_USE, WAIT_TYPE };
-
-static const char *const wait_columns[] = {
-    [WAIT_PROCESS] = "globalPid",     [WAIT_CORRELATION] = "correlationId",
-    [WAIT_STREAM_ID] = "streamId",    [WAIT_EVENT_ID] = "eventId",
-    [WAIT_EVENT_USE] = "eventSyncId", [WAIT_TYPE] = "syncType",
-};
-
 static int64_t optional_id(union cell cell)
 {
     return cell.number == UINT32_MAX ? UNKNOWN : cell.number;
@@ -219,7 +171,8 @@ static int64_t optional_id(union cell cell)
 static void add_wait(void *arg, const union cell *cells)
 {
     struct nsys *nsys = arg;
-    int64_t type = cells[WAIT_TYPE].number;
+    /* A new exporter leaves the type of an old recording's wait in another column. */
+    int64_t type = cells[cells[WAIT_TYPE].number > 0 ? WAIT_TYPE : WAIT_OLD_TYPE].number;
     struct wait wait = {
         .correlation = as_correlation(cells[WAIT_CORRELATION].number),
         .stream_id = optional_id(cells[WAIT_STREAM_ID]),
@@ -246,18 +199,6 @@ static void add_event_record(void *arg, const union cell *cells)
 
     *VEC_PUSH(nsys->trace->arena, &nsys->trace->event_records) = record;
 }
-
-enum { USE_START, USE_PROCESS, USE_DEVICE, USE_ADDRESS, USE_BYTES, USE_KIND, USE_OPERATION };
-
-static const char *const memory_columns[] = {
-    [USE_START] = "start",
-    [USE_PROCESS] = "globalPid",
-    [USE_DEVICE] = "deviceId",
-    [USE_ADDRESS] = "address",
-    [USE_BYTES] = "bytes",
-    [USE_KIND] = "memKind",
-    [USE_OPERATION] = "memoryOperationType",
-};
 
 static void add_memory_event(void *arg, const union cell *cells)
 {
@@ -316,60 +257,37 @@ static void set_base_time(void *arg, const union cell *cells)
     ((struct nsys *)arg)->trace->base_time_ns = cells[0].number;
 }
 
-static const char *const string_columns[] = {"!id", "!$value"};
-static const char *const overhead_columns[] = {
-    [CALL_START] = "start", [CALL_END] = "end", [CALL_THREAD] = "globalTid"};
-static const char *const diagnostic_columns[] = {"$text"};
-static const char *const start_columns[] = {"utcEpochNs"};
-
-#define TABLE_OF(name, columns, row)                                                               \
-    {                                                                                              \
-        name, columns, COUNT_OF(columns), row, NULL                                                \
-    }
-
-static const struct scan tables[] = {
-    TABLE_OF("StringIds", string_columns, add_string),
-    TABLE_OF("CUPTI_ACTIVITY_KIND_KERNEL", kernel_columns, add_kernel),
-    TABLE_OF("CUPTI_ACTIVITY_KIND_MEMCPY", transfer_columns, add_copy),
-    TABLE_OF("CUPTI_ACTIVITY_KIND_MEMSET", transfer_columns, add_memset),
-    TABLE_OF("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", transfer_columns, add_graph),
-    TABLE_OF("CUPTI_ACTIVITY_KIND_RUNTIME", call_columns, add_call),
-    TABLE_OF("PROFILER_OVERHEAD", overhead_columns, add_overhead),
-    TABLE_OF("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", wait_columns, add_wait),
-    TABLE_OF("CUPTI_ACTIVITY_KIND_CUDA_EVENT", wait_columns, add_event_record),
-    TABLE_OF("CUDA_GPU_MEMORY_USAGE_EVENTS", memory_columns, add_memory_event),
-    TABLE_OF("DIAGNOSTIC_EVENT", diagnostic_columns, add_diagnostic),
-    TABLE_OF("TARGET_INFO_SESSION_START_TIME", start_columns, set_base_time),
-};
-
-static bool read_nsys(struct arena *scratch, struct input *input, struct trace *trace,
-                      struct error *err)
+bool nsys_read(struct arena *scratch, struct nsys_source source, struct trace *trace,
+               struct error *err)
 {
+    static const struct {
+        enum nsys_table table;
+        nsys_row_fn *row;
+    } steps[] = {
+        {NSYS_STRINGS, add_string},
+        {NSYS_KERNELS, add_kernel},
+        {NSYS_COPIES, add_copy},
+        {NSYS_MEMSETS, add_memset},
+        {NSYS_GRAPHS, add_graph},
+        {NSYS_CALLS, add_call},
+        {NSYS_OVERHEAD, add_overhead},
+        {NSYS_WAITS, add_wait},
+        {NSYS_EVENT_RECORDS, add_event_record},
+        {NSYS_MEMORY_USE, add_memory_event},
+        {NSYS_DIAGNOSTICS, add_diagnostic},
+        {NSYS_START_TIME, set_base_time},
+    };
     struct nsys nsys = {.arena = scratch,
-                        .database = input->database,
+                        .source = source,
                         .trace = trace,
                         .strings = {.arena = scratch},
                         .recent_thread = NONE};
 
     trace->vendor = VENDOR_NVIDIA;
-    trace_expect(trace, database_estimate_rows(input->database, "CUPTI_ACTIVITY_KIND_KERNEL"),
-                 database_estimate_rows(input->database, "CUPTI_ACTIVITY_KIND_RUNTIME"),
-                 input->control);
     if (!nsys_read_numbering(&nsys, err))
         return false;
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        struct scan scan = tables[i];
-
-        scan.arg = &nsys;
-        if (!nsys_scan(&nsys, scan, err))
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        if (!nsys_scan(&nsys, steps[i].table, steps[i].row, &nsys, err))
             return false;
-    }
     return nsys_read_nvtx(&nsys, err) && nsys_describe_devices(&nsys, err);
 }
-
-static int probe_nsys(const struct input *input)
-{
-    return input->database && database_has_table(input->database, "StringIds") ? 100 : 0;
-}
-
-const struct reader reader_nsys = {"nsys-sqlite", "Nsight Systems", probe_nsys, read_nsys};

@@ -1,9 +1,21 @@
-/* What the parts of the Nsight Systems reader share. */
+/* From the tables of an Nsight Systems recording to the model, whichever file held them. */
 #ifndef READ_NSYS_H
 #define READ_NSYS_H
 
-#include "read/database.h"
 #include "read/ids.h"
+#include "read/nsys_tables.h"
+
+/* `scan` calls `row(row_arg, cells)` for each row of a table, in order. */
+struct nsys_source {
+    bool (*scan)(void *arg, enum nsys_table table, nsys_row_fn *row, void *row_arg,
+                 struct error *err);
+    void *arg;
+};
+
+bool nsys_read(struct arena *scratch, struct nsys_source source, struct trace *trace,
+               struct error *err);
+
+/* The rest is what the parts of nsys_read() share. */
 
 /* A process's own number for a GPU, and the machine's. */
 struct nsys_numbering {
@@ -18,7 +30,7 @@ struct nsys_stream {
 
 struct nsys {
     struct arena *arena;
-    struct database *database;
+    struct nsys_source source;
     struct trace *trace;
     struct text_pool strings;
     TABLE(struct nsys_numbering) numbering;
@@ -28,7 +40,8 @@ struct nsys {
     uint32_t recent_thread;
 };
 
-bool nsys_scan(struct nsys *nsys, struct scan scan, struct error *err);
+bool nsys_scan(struct nsys *nsys, enum nsys_table table, nsys_row_fn *row, void *arg,
+               struct error *err);
 
 /* Both take a globalTid; a globalPid is one with no thread. */
 uint32_t nsys_process(struct nsys *nsys, int64_t global_id);

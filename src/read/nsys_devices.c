@@ -1,12 +1,11 @@
 /* Which physical GPU an Nsight Systems row ran on, and what that GPU is. */
 #include "read/nsys.h"
 
-enum { GPU_ID, CUDA_ID, PID };
-
 static void add_numbering(void *arg, const union cell *cells)
 {
     struct nsys *nsys = arg;
-    struct nsys_numbering row = {cells[PID].number, cells[CUDA_ID].number, cells[GPU_ID].number};
+    struct nsys_numbering row = {cells[NUMBERING_PID].number, cells[NUMBERING_CUDA_ID].number,
+                                 cells[NUMBERING_GPU_ID].number};
 
     if (row.gpu_id != UNKNOWN)
         TABLE_ADD(nsys->arena, &nsys->numbering, &row, offsetof(struct nsys_numbering, gpu_id));
@@ -14,12 +13,7 @@ static void add_numbering(void *arg, const union cell *cells)
 
 bool nsys_read_numbering(struct nsys *nsys, struct error *err)
 {
-    static const char *const columns[] = {[GPU_ID] = "gpuId", [CUDA_ID] = "cudaId", [PID] = "pid"};
-
-    return nsys_scan(
-        nsys,
-        (struct scan){"TARGET_INFO_CUDA_DEVICE", columns, COUNT_OF(columns), add_numbering, nsys},
-        err);
+    return nsys_scan(nsys, NSYS_NUMBERING, add_numbering, nsys, err);
 }
 
 /* Processes that each see one GPU all call it 0, so a device is known by the machine's number.
@@ -55,24 +49,24 @@ uint32_t nsys_stream(struct nsys *nsys, int64_t global_pid, int64_t device_id, i
     return (uint32_t)nsys->streams.items[row].stream;
 }
 
-enum { ID, NAME, UNITS, MEMORY, MEMORY_MIB, WARPS, BLOCKS, REGISTERS, SHARED, MAJOR, MINOR };
-
 static void describe_device(void *arg, const union cell *cells)
 {
     struct trace *trace = ((struct nsys *)arg)->trace;
 
-    for (uint32_t i = 0; i < trace->devices.count && *cells[NAME].text; i++) {
-        if (trace->devices.items[i].id != cells[ID].number)
+    for (uint32_t i = 0; i < trace->devices.count && *cells[GPU_NAME].text; i++) {
+        if (trace->devices.items[i].id != cells[GPU_ID].number)
             continue;
         trace->devices.items[i].info = (struct gpu_info){
-            .name = trace_string(trace, slice_of(cells[NAME].text)),
-            .architecture = cuda_architecture(trace, cells[MAJOR].number, cells[MINOR].number),
-            .units = as_limit(cells[UNITS].number),
-            .memory_bytes = MAX(cells[MEMORY].number, as_limit(cells[MEMORY_MIB].number) << 20),
-            .waves_per_unit = as_limit(cells[WARPS].number),
-            .blocks_per_unit = as_limit(cells[BLOCKS].number),
-            .registers_per_unit = as_limit(cells[REGISTERS].number),
-            .shared_bytes_per_unit = as_limit(cells[SHARED].number),
+            .name = trace_string(trace, slice_of(cells[GPU_NAME].text)),
+            .architecture =
+                cuda_architecture(trace, cells[GPU_MAJOR].number, cells[GPU_MINOR].number),
+            .units = as_limit(cells[GPU_UNITS].number),
+            .memory_bytes =
+                MAX(cells[GPU_MEMORY].number, as_limit(cells[GPU_MEMORY_MIB].number) << 20),
+            .waves_per_unit = as_limit(cells[GPU_WARPS].number),
+            .blocks_per_unit = as_limit(cells[GPU_BLOCKS].number),
+            .registers_per_unit = as_limit(cells[GPU_REGISTERS].number),
+            .shared_bytes_per_unit = as_limit(cells[GPU_SHARED].number),
         };
     }
 }
@@ -90,25 +84,6 @@ static void keep_numbers_apart(struct nsys *nsys)
 
 bool nsys_describe_devices(struct nsys *nsys, struct error *err)
 {
-    /* The second spellings are those of 2020. */
-    static const char *const columns[] = {
-        [ID] = "id|deviceId",
-        [NAME] = "$name",
-        [UNITS] = "smCount|numMultiprocessors",
-        [MEMORY] = "totalMemory",
-        [MEMORY_MIB] = "globalMemorySize",
-        [WARPS] = "maxWarpsPerSm|maxWarpsPerMultiprocessor",
-        [BLOCKS] = "maxBlocksPerSm|maxBlocksPerMultiprocessor",
-        [REGISTERS] = "maxRegistersPerSm|maxRegistersPerMultiprocessor",
-        [SHARED] = "maxShmemPerSm|maxSharedMemoryPerMultiprocessor",
-        [MAJOR] = "computeMajor|computeCapabilityMajor",
-        [MINOR] = "computeMinor|computeCapabilityMinor",
-    };
-    bool old = database_has_table(nsys->database, "TARGET_INFO_CUDA_GPU");
-
     keep_numbers_apart(nsys);
-    return nsys_scan(nsys,
-                     (struct scan){old ? "TARGET_INFO_CUDA_GPU" : "TARGET_INFO_GPU", columns,
-                                   COUNT_OF(columns), describe_device, nsys},
-                     err);
+    return nsys_scan(nsys, NSYS_GPUS, describe_device, nsys, err);
 }
