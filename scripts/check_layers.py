@@ -8,6 +8,7 @@ from pathlib import Path
 ORDER = [
     "base",
     "knowledge",
+    "profilers",
     "trace",
     "read",
     "analysis",

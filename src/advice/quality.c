@@ -61,6 +61,11 @@ static const struct {
         {"backtrace_rows", "API row",
          "left out as repeats of other calls, made for their backtraces. `nsys stats` counts them.",
          SEVERITY_NOTE},
+    [NOTE_VENDOR_EXPORT] = {"vendor_export", NULL,
+                            "gpuscope could not decode all of this report, and read it through "
+                            "`nsys export`. Any kind of "
+                            "GPU work other than kernels, copies, memsets and graphs is left out.",
+                            SEVERITY_DOUBT},
     [NOTE_UNCLOSED_RANGES] = {"unclosed_ranges", "range",
                               "left open: closed at the last NVTX time stamp.", SEVERITY_NOTE},
     [NOTE_UNNAMED] = {"unnamed_kernels", "kernel", "recorded without a name: listed together.",

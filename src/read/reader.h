@@ -14,7 +14,7 @@ struct reader {
                  struct error *err);
 };
 
-extern const struct reader reader_nsys, reader_rocpd, reader_kineto;
+extern const struct reader reader_nsys, reader_nsys_report, reader_rocpd, reader_kineto;
 
 /* What to tell a user whose file is none of these. */
 #define READABLE_FORMATS                                                                           \

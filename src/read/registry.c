@@ -2,16 +2,14 @@
 
 #include "read/database.h"
 
-static const struct reader *const readers[] = {&reader_nsys, &reader_rocpd, &reader_kineto};
+static const struct reader *const readers[] = {&reader_nsys, &reader_nsys_report, &reader_rocpd,
+                                               &reader_kineto};
 
 /* Files that users bring and that no reader takes, known by a table or by their first bytes. */
 static const struct foreign {
     const char *table, *start, *holds;
     const char *what, *hint;
 } foreign_formats[] = {
-    {.start = "NVIDIA Tegra Profiler Report",
-     .what = "a native Nsight Systems report",
-     .hint = "export it with `nsys export -t sqlite FILE`, and give gpuscope the .sqlite file"},
     {.start = "NVR",
      .what = "an Nsight Compute report, which holds counters and no timeline",
      .hint = "record a timeline with `nsys profile --export sqlite ./app`"},

@@ -1,0 +1,61 @@
+#include "profilers/nsys.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/process.h"
+#include "base/text.h"
+
+/* An export takes about a second for every 3 MB of a report. This allows thirty times that. */
+#define LEAST_TIMEOUT_NS (600 * SECOND)
+#define TIMEOUT_NS_PER_BYTE 10000
+
+const char *nsys_find(struct arena *arena)
+{
+    return process_find(arena, "nsys");
+}
+
+/* The reason for a failure comes after the progress bar. */
+static const char *last_line(struct arena *arena, const char *output)
+{
+    const char *end = output + strlen(output), *start;
+
+    while (end > output && strchr(" \t\r\n", end[-1]))
+        end--;
+    for (start = end; start > output && !strchr("\r\n", start[-1]);)
+        start--;
+    return start == end ? "(no message)"
+                        : text_shorten(arena, text_copy(arena, slice_between(start, end)), 200);
+}
+
+const char *nsys_export(struct arena *arena, const char *nsys, const char *report,
+                        const struct control *control, struct error *err)
+{
+    /* An absolute path cannot be taken for an option. */
+    char *source = realpath(report, NULL);
+    struct process_result result;
+    struct stat status;
+
+    arena_defer(arena, free, source);
+    if (!source || stat(source, &status) != 0) {
+        error_set(err, ERROR_UNREADABLE, "save the report to a file first", "%s: %s", report,
+                  strerror(errno));
+        return NULL;
+    }
+    const char *folder = process_temp_folder(arena, err);
+    if (!folder)
+        return NULL;
+    const char *target = text_format(arena, "%s/export.sqlite", folder);
+    const char *words[] = {nsys, "export", "-t", "sqlite", "-o", target, source, NULL};
+    control_progress(control, "exporting", -1);
+    if (!process_run(arena, words, LEAST_TIMEOUT_NS + status.st_size * TIMEOUT_NS_PER_BYTE, control,
+                     &result, err))
+        return NULL;
+    if (result.status == 0 && stat(target, &status) == 0 && status.st_size > 0)
+        return target;
+    error_set(err, ERROR_UNSUPPORTED, NSYS_EXPORT_HINT, "%s %s (exit status %d): %s", nsys,
+              result.status ? "gave up" : "wrote nothing", result.status,
+              last_line(arena, result.output));
+    return NULL;
+}
