@@ -59,6 +59,10 @@ set_target_properties(library PROPERTIES OUTPUT_NAME gpuscope VERSION ${PROJECT_
 add_executable(gpuscope ${program_sources})
 target_link_libraries(gpuscope PRIVATE core)
 
+# The tests that compare two readers row for row build this when they need it.
+add_executable(dump_trace EXCLUDE_FROM_ALL tests/tools/dump_trace.c)
+target_link_libraries(dump_trace PRIVATE core)
+
 if(GPUSCOPE_TESTS)
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
   enable_testing()

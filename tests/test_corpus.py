@@ -9,7 +9,8 @@ from corpus import CORPUS, each_file, expected_rows, needs_corpus
 from reports import advice, by_name, issues, pick, words
 
 pytestmark = needs_corpus
-NSYS = "nvidia/nsys-sqlite/*.sqlite"
+NATIVE_WITH_RANGES = ("nvidia/nsys-rep/2020*rep", "nvidia/nsys-rep/a100*rep")
+NSYS = ("nvidia/nsys-sqlite/*.sqlite", "nvidia/nsys-rep/*rep")
 ALL_KERNELS = ("--top-kernels", 0)
 DIRECTIONS = {
     "HtoD": "Host-to-Device",
@@ -32,7 +33,7 @@ def summed(rows, name, *columns):
     return {key: tuple(total[key] for total in sums) for key in sums[0]}
 
 
-@each_file(NSYS)
+@each_file(*NSYS)
 def test_nsys_kernels_and_copies(gpuscope, path):
     report = gpuscope.report(path, *ALL_KERNELS)
     totals = {row["figure"]: int(row["value"]) for row in expected_rows(path, "totals.tsv")}
@@ -81,7 +82,7 @@ def test_nsys_kernels_and_copies(gpuscope, path):
     }
 
 
-@each_file(NSYS)
+@each_file(*NSYS)
 def test_nsys_calls(gpuscope, path):
     report = gpuscope.report(path)
     calls = by_name(report["api_overhead"]["api_calls"], "calls", "total_ns")
@@ -105,7 +106,8 @@ def label(text):
     *(
         f"nvidia/nsys-sqlite/*{name}*.sqlite"
         for name in ("cudf", "saxpy", "no_kernels", "nccl_rank", "cnn", "cupy")
-    )
+    ),
+    *NATIVE_WITH_RANGES,
 )
 def test_nsys_range_host_time(gpuscope, path):
     ranges = {
@@ -124,7 +126,8 @@ def test_nsys_range_host_time(gpuscope, path):
 
 
 @each_file(
-    *(f"nvidia/nsys-sqlite/*{name}*.sqlite" for name in ("cudf", "saxpy", "nccl", "cnn", "cupy"))
+    *(f"nvidia/nsys-sqlite/*{name}*.sqlite" for name in ("cudf", "saxpy", "nccl", "cnn", "cupy")),
+    *NATIVE_WITH_RANGES,
 )
 def test_nsys_range_gpu_time(gpuscope, path):
     ranges = {
@@ -281,7 +284,7 @@ def test_no_gpu_work_says_why(gpuscope, name, reason):
     assert "no_gpu_work" in issues(report)
 
 
-@each_file(NSYS, "amd/rocpd_*.db", "pytorch/*.json.gz")
+@each_file(*NSYS, "amd/rocpd_*.db", "pytorch/*.json.gz")
 def test_reports_name_no_home_folder_and_no_other_vendor(gpuscope, path):
     text = gpuscope.text(path.name, "--verbose", cwd=path.parent)
     recommendations = text[text.index("Recommendations") : text.index("Device time")]
