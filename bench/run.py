@@ -123,12 +123,17 @@ def bench_pytorch() -> bool:
     return report(path, "json.load", peer, ours, 8, 200)
 
 
+def bench_native_report() -> bool:
+    sys.stdout.flush()
+    return subprocess.run([sys.executable, ROOT / "bench" / "native_report.py"]).returncode == 0
+
+
 def main() -> int:
     if not (CORPUS.parent / "tools" / "tile-trace").exists():
         sys.exit(f"The benchmarks need the corpus, and {CORPUS} is not it. Set GPUSCOPE_CORPUS.")
     WORK.mkdir(parents=True, exist_ok=True)
     print(f"{len(os.sched_getaffinity(0))} cores; medians of {RUNS} warm runs")
-    results = [bench() for bench in (bench_nsys, bench_pytorch)]
+    results = [bench() for bench in (bench_nsys, bench_native_report, bench_pytorch)]
     return 0 if all(results) else 1
 
 
