@@ -63,8 +63,8 @@ static const struct {
          SEVERITY_NOTE},
     [NOTE_VENDOR_EXPORT] = {"vendor_export", NULL,
                             "gpuscope could not decode all of this report, and read it through "
-                            "`nsys export`. Any kind of "
-                            "GPU work other than kernels, copies, memsets and graphs is left out.",
+                            "`nsys export`. Any kind of GPU work other than kernels, copies, "
+                            "memsets and graphs is left out.",
                             SEVERITY_DOUBT},
     [NOTE_UNCLOSED_RANGES] = {"unclosed_ranges", "range",
                               "left open: closed at the last NVTX time stamp.", SEVERITY_NOTE},
