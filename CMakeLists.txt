@@ -19,7 +19,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET sqlite3>=3.31 zlib jansson yaml-0.1)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET sqlite3>=3.31 zlib liblz4 jansson yaml-0.1)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 GPUSCOPE_VERSION_TEXT="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla)
@@ -58,6 +58,10 @@ set_target_properties(library PROPERTIES OUTPUT_NAME gpuscope VERSION ${PROJECT_
 
 add_executable(gpuscope ${program_sources})
 target_link_libraries(gpuscope PRIVATE core)
+
+# The tests that compare two readers row for row build this when they need it.
+add_executable(dump_trace EXCLUDE_FROM_ALL tests/tools/dump_trace.c)
+target_link_libraries(dump_trace PRIVATE core)
 
 if(GPUSCOPE_TESTS)
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)

@@ -14,9 +14,9 @@ struct reader {
                  struct error *err);
 };
 
-extern const struct reader reader_nsys, reader_rocpd, reader_kineto, reader_nsys_stats,
-    reader_amd_dispatches, reader_amd_traces, reader_amd_stats, reader_amd_hardware,
-    reader_amd_thread_trace, reader_amd_json;
+extern const struct reader reader_nsys, reader_nsys_report, reader_nsys_stats, reader_rocpd,
+    reader_amd_dispatches, reader_amd_hardware, reader_amd_json, reader_amd_stats,
+    reader_amd_thread_trace, reader_amd_traces, reader_kineto;
 
 /* What to tell a user whose file is none of these. */
 #define READABLE_FORMATS                                                                           \

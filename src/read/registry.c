@@ -3,10 +3,10 @@
 #include "read/database.h"
 
 static const struct reader *const readers[] = {
-    &reader_nsys,       &reader_rocpd,          &reader_kineto,
-    &reader_nsys_stats, &reader_amd_dispatches, &reader_amd_traces,
-    &reader_amd_stats,  &reader_amd_hardware,   &reader_amd_thread_trace,
-    &reader_amd_json,
+    &reader_nsys,       &reader_nsys_report,    &reader_nsys_stats,
+    &reader_rocpd,      &reader_amd_dispatches, &reader_amd_hardware,
+    &reader_amd_json,   &reader_amd_stats,      &reader_amd_thread_trace,
+    &reader_amd_traces, &reader_kineto,
 };
 
 /* Files that users bring and that no reader takes, known by a table or by their first bytes. */
@@ -14,9 +14,6 @@ static const struct foreign {
     const char *table, *start;
     const char *what, *hint;
 } foreign_formats[] = {
-    {.start = "NVIDIA Tegra Profiler Report",
-     .what = "a native Nsight Systems report",
-     .hint = "export it with `nsys export -t sqlite FILE`, and give gpuscope the .sqlite file"},
     {.start = "NVR",
      .what = "an Nsight Compute report, which holds counters and no timeline",
      .hint = "record a timeline with `nsys profile --export sqlite ./app`"},
