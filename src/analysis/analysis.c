@@ -10,6 +10,7 @@ enum question {
     RANGES,
     OPERATORS,
     COPIES,
+    MONITOR,
     MEMORY,
     QUESTIONS
 };
@@ -43,6 +44,9 @@ static void answer(struct arena *arena, void *arg, size_t question)
         break;
     case COPIES:
         analysis->copies = copies_analyze(arena, view);
+        break;
+    case MONITOR:
+        analysis->monitored = monitor_analyze(arena, view->trace);
         break;
     default:
         analysis->memory = memory_analyze(arena, view);

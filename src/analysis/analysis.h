@@ -8,6 +8,7 @@
 #include "analysis/devices.h"
 #include "analysis/kernels.h"
 #include "analysis/memory.h"
+#include "analysis/monitor.h"
 #include "analysis/operators.h"
 #include "analysis/ranges.h"
 
@@ -22,6 +23,7 @@ struct analysis {
     struct range_table ranges;
     struct operator_table operators;
     struct memory_peaks memory;
+    struct monitored_gpus monitored;
     struct coverage coverage;
     struct device_table devices;
 };

@@ -1,25 +1,11 @@
 #include "sections/section.h"
 
 const struct section *const report_sections[] = {
-    &section_overview,
-    &section_recommendations,
-    &section_devices,
-    &section_idle,
-    &section_steps,
-    &section_hotspots,
-    &section_categories,
-    &section_short_kernels,
-    &section_resources,
-    &section_warmup,
-    &section_copies,
-    &section_calls,
-    &section_ranges,
-    &section_operators,
-    &section_memory,
-    &section_counters,
-    &section_quality,
-    &section_recording,
-    NULL,
+    &section_overview,  &section_recommendations, &section_devices,    &section_idle,
+    &section_steps,     &section_hotspots,        &section_categories, &section_short_kernels,
+    &section_resources, &section_warmup,          &section_copies,     &section_calls,
+    &section_ranges,    &section_operators,       &section_memory,     &section_monitor,
+    &section_counters,  &section_quality,         &section_recording,  NULL,
 };
 
 void report_write(const struct report *report, enum report_format format, struct text_style style,
