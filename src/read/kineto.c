@@ -103,7 +103,6 @@ static void take_batch(struct kineto *kineto, const struct event_batch *batch)
         kineto_add_event(kineto->trace, &batch->events.items[i]);
     total->seen += batch->counts.seen;
     total->recognised += batch->counts.recognised;
-    total->legacy += batch->counts.legacy;
     total->repaired += batch->counts.repaired;
     total->skipped += batch->counts.skipped;
     total->other_category += batch->counts.other_category;
@@ -230,10 +229,6 @@ static bool check_content(const struct kineto *kineto, struct error *err)
         kineto->place == AMONG_EVENTS ||
         (!kineto->has_events && kineto->place == AMONG_MEMBERS && kineto->metadata.recognised);
 
-    if (counts->legacy > 0)
-        return error_set(err, ERROR_UNSUPPORTED,
-                         "record with `rocprofv3 --runtime-trace --output-format rocpd -- ./app`",
-                         "%s: this is a rocprof v1 trace", path);
     if (is_cut && counts->recognised == 0)
         return error_set(err, ERROR_TRUNCATED,
                          "let the profiler finish writing, or copy the whole file again",

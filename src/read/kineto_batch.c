@@ -50,7 +50,6 @@ static bool is_wanted(struct event_batch *batch, struct event *event)
 {
     batch->counts.seen++;
     batch->counts.repaired += event->repaired;
-    batch->counts.legacy += event_has(event, FIELD_LEGACY_START);
     batch->counts.recognised +=
         event->category != CATEGORY_NONE && event->category != CATEGORY_OTHER;
     switch (event->phase) {

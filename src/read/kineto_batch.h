@@ -7,7 +7,6 @@
 struct event_counts {
     int64_t seen;
     int64_t recognised; /* of a category that only PyTorch's profiler writes */
-    int64_t legacy;     /* written by rocprof v1 */
     int64_t repaired, skipped, other_category, counter_ranges;
 };
 

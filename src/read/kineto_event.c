@@ -45,7 +45,6 @@ static const struct key argument_members[] = {
     {"Total Allocated", NUMBER, FIELD_ALLOCATED},
     {"Total Reserved", NUMBER, FIELD_RESERVED},
     {"Device Type", NUMBER, FIELD_DEVICE_TYPE},
-    {"BeginNs", NUMBER, FIELD_LEGACY_START},
     {"kind", TEXT, FIELD_KIND},
     {"cuda_sync_kind", TEXT, FIELD_KIND},
     {"Collective name", TEXT, FIELD_COLLECTIVE},

@@ -1,5 +1,6 @@
 #include "read/kineto_rows.h"
 
+#include "read/hip_calls.h"
 #include "read/ids.h"
 
 static struct interval event_time(const struct event *event)
@@ -115,18 +116,14 @@ static void add_op(struct trace *trace, const struct event *event, enum op_kind 
  * direction. Its `kind` is a hipMemcpyKind. */
 static void add_hip_arguments(struct trace *trace, const struct event *event, uint64_t correlation)
 {
-    static const enum direction kinds[] = {HOST_TO_HOST, HOST_TO_DEVICE, DEVICE_TO_HOST,
-                                           DEVICE_TO_DEVICE};
     struct slice name = event_text(event, FIELD_NAME);
     struct call_arguments arguments = {correlation, UNKNOWN, KINETO_PROCESS, NONE, NONE};
-    uint64_t kind = (uint64_t)slice_integer(event_text(event, FIELD_KIND));
+    enum direction kind = hip_copy_direction(slice_integer(event_text(event, FIELD_KIND)));
 
     if (event_has(event, FIELD_GRID)) {
-        arguments.launch = event_launch(trace, event,
-                                        slice_is(name, "hipExtModuleLaunchKernel") ||
-                                            slice_is(name, "hipHccModuleLaunchKernel"));
+        arguments.launch = event_launch(trace, event, hip_grid_counts_threads(name));
     } else if (slice_starts(name, "hipMemcpy") || slice_starts(name, "hipMemset")) {
-        enum direction direction = kind < COUNT_OF(kinds) ? kinds[kind] : direction_from_name(name);
+        enum direction direction = kind != DIRECTION_UNKNOWN ? kind : direction_from_name(name);
 
         arguments.transfer =
             trace_transfer(trace, (struct transfer){.bytes = event_number(event, FIELD_BYTES),

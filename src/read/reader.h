@@ -15,6 +15,8 @@ struct reader {
 };
 
 extern const struct reader reader_nsys, reader_rocpd, reader_kineto;
+extern const struct reader reader_nvidia_smi, reader_rocm_smi, reader_amd_smi;
+extern const struct reader reader_rpd, reader_rocprof1_database, reader_rocprof1_json;
 
 /* What to tell a user whose file is none of these. */
 #define READABLE_FORMATS                                                                           \

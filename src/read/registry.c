@@ -2,7 +2,17 @@
 
 #include "read/database.h"
 
-static const struct reader *const readers[] = {&reader_nsys, &reader_rocpd, &reader_kineto};
+static const struct reader *const readers[] = {
+    &reader_nsys,
+    &reader_rocpd,
+    &reader_kineto,
+    &reader_rpd,
+    &reader_rocprof1_database,
+    &reader_rocprof1_json,
+    &reader_nvidia_smi,
+    &reader_rocm_smi,
+    &reader_amd_smi,
+};
 
 /* Files that users bring and that no reader takes, known by a table or by their first bytes. */
 static const struct foreign {
@@ -15,12 +25,6 @@ static const struct foreign {
     {.start = "NVR",
      .what = "an Nsight Compute report, which holds counters and no timeline",
      .hint = "record a timeline with `nsys profile --export sqlite ./app`"},
-    {.table = "rocpd_op",
-     .what = "an RPD database from rocmProfileData",
-     .hint = "record with `rocprofv3 --runtime-trace --output-format rocpd -- ./app`"},
-    {.table = "KERN",
-     .what = "a rocprof v1 database",
-     .hint = "record with `rocprofv3 --runtime-trace --output-format rocpd -- ./app`"},
     {.table = "StringTable",
      .what = "an nvprof database",
      .hint = "record with `nsys profile --export sqlite ./app`"},

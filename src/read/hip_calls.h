@@ -1,0 +1,22 @@
+/* What the arguments of HIP calls mean, in whichever format they were recorded. */
+#ifndef READ_HIP_CALLS_H
+#define READ_HIP_CALLS_H
+
+#include "trace/trace.h"
+
+/* Whether a launch by this call gives its grid in work-items, not in blocks. */
+static inline bool hip_grid_counts_threads(struct slice call)
+{
+    return slice_is(call, "hipExtModuleLaunchKernel") || slice_is(call, "hipHccModuleLaunchKernel");
+}
+
+/* The direction of a hipMemcpyKind. */
+static inline enum direction hip_copy_direction(int64_t kind)
+{
+    static const enum direction kinds[] = {HOST_TO_HOST, HOST_TO_DEVICE, DEVICE_TO_HOST,
+                                           DEVICE_TO_DEVICE};
+
+    return (uint64_t)kind < COUNT_OF(kinds) ? kinds[kind] : DIRECTION_UNKNOWN;
+}
+
+#endif
