@@ -1,0 +1,24 @@
+/* Runs other programs, never through a shell. */
+#ifndef BASE_PROCESS_H
+#define BASE_PROCESS_H
+
+#include "base/parallel.h"
+
+struct process_result {
+    int status;         /* its exit status, or 128 plus the signal that ended it */
+    const char *output; /* the last few kilobytes of its standard output and error together */
+};
+
+/* The path of the program `name` on PATH, or NULL. Relative entries of PATH are passed over, so
+ * that a folder of downloaded files cannot supply the program. */
+const char *process_find(struct arena *arena, const char *name);
+
+/* Runs the program at `words[0]` with the NULL-ended `words` and no input, and waits for it. False
+ * if it cannot be started, or had to be killed: after `timeout_ns`, or on cancellation. */
+bool process_run(struct arena *arena, const char *const *words, int64_t timeout_ns,
+                 const struct control *control, struct process_result *result, struct error *err);
+
+/* A new private folder under TMPDIR, which the arena removes with all that it holds; or NULL. */
+const char *process_temp_folder(struct arena *arena, struct error *err);
+
+#endif
