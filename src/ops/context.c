@@ -79,7 +79,8 @@ gpuscope_status operation_run(gpuscope_context *context, const struct operation 
                               struct sink *out)
 {
     struct arena *arena = arena_new(&context->budget);
-    struct run run = {operation, {arena, &context->control, display, request, out}};
+    bool gate_failed = false;
+    struct run run = {operation, {arena, &context->control, display, request, out, &gate_failed}};
     locale_t outer = uselocale(context->locale);
 
     context->error = (struct error){0};
@@ -89,7 +90,9 @@ gpuscope_status operation_run(gpuscope_context *context, const struct operation 
     arena_free(arena);
     uselocale(outer);
     context->control.cancelled = false;
-    return ok ? GPUSCOPE_OK : context->error.code == ERROR_USAGE ? GPUSCOPE_USAGE : GPUSCOPE_ERROR;
+    if (ok)
+        return gate_failed ? GPUSCOPE_GATE_FAILED : GPUSCOPE_OK;
+    return context->error.code == ERROR_USAGE ? GPUSCOPE_USAGE : GPUSCOPE_ERROR;
 }
 
 gpuscope_status gpuscope_call(gpuscope_context *context, const char *operation, const char *request,

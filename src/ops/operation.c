@@ -1,6 +1,7 @@
 #include "ops/operation.h"
 
-const struct operation *const operations[] = {&operation_analyze, &operation_schema, NULL};
+const struct operation *const operations[] = {&operation_analyze, &operation_doctor,
+                                              &operation_schema, NULL};
 
 const struct operation *operation_find(const char *name)
 {

@@ -47,6 +47,7 @@ struct invocation {
     const struct display *display;
     const json_t *request;
     struct sink *out;
+    bool *gate_failed; /* set it if the output says that a check did not pass */
 };
 
 struct operation {
@@ -56,7 +57,7 @@ struct operation {
     bool (*run)(const struct invocation *invocation, struct error *err);
 };
 
-extern const struct operation operation_analyze, operation_schema;
+extern const struct operation operation_analyze, operation_doctor, operation_schema;
 
 /* Ended by NULL. */
 extern const struct operation *const operations[];

@@ -18,6 +18,9 @@ extern const struct reader reader_nsys, reader_rocpd, reader_kineto;
 extern const struct reader reader_nvidia_smi, reader_rocm_smi, reader_amd_smi;
 extern const struct reader reader_rpd, reader_rocprof1_database, reader_rocprof1_json;
 
+/* The readers that are built in, from 0; NULL after the last. */
+const struct reader *reader_at(size_t index);
+
 /* What to tell a user whose file is none of these. */
 #define READABLE_FORMATS                                                                           \
     "gpuscope reads Nsight Systems SQLite exports, rocprofv3 databases (rocpd) and PyTorch "       \

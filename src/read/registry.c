@@ -49,6 +49,11 @@ static const struct foreign {
      .hint = "convert it with `iconv -f UTF-16 -t UTF-8`"},
 };
 
+const struct reader *reader_at(size_t index)
+{
+    return index < COUNT_OF(readers) ? readers[index] : NULL;
+}
+
 static bool is_foreign(const struct input *input, const struct foreign *format)
 {
     if (format->table)
