@@ -11,6 +11,7 @@
 #include "read/sheet.h"
 
 #define DELIMITERS ",;\t"
+#define NO_BREAK_SPACE "\u00a0"
 #define REASONS "clocks_event_reasons."
 #define OLD_REASONS "clocks_throttle_reasons."
 #define RECORD_HINT                                                                                \
@@ -146,6 +147,21 @@ static void put_mask(struct smi_log *log)
                     SLICE(""), NUMBER_WHOLE);
 }
 
+/* A name with a no-break space, as pasting leaves, must not make a second GPU. */
+static struct slice plain_text(struct smi_log *log, uint32_t column)
+{
+    struct slice rest = sheet_text(log->sheet, column);
+
+    log->scratch.size = 0;
+    for (const char *space; (space = slice_find(rest, NO_BREAK_SPACE));) {
+        buffer_add(&log->scratch, slice_between(rest.at, space));
+        buffer_put(&log->scratch, " ");
+        rest = slice_between(space + strlen(NO_BREAK_SPACE), rest.at + rest.size);
+    }
+    buffer_add(&log->scratch, rest);
+    return slice_of(buffer_text(&log->scratch));
+}
+
 /* The GPU's number, or UNKNOWN if the cell that should give it is damaged. */
 static int64_t row_gpu(struct smi_log *log)
 {
@@ -155,7 +171,7 @@ static int64_t row_gpu(struct smi_log *log)
 
     if (log->index == NONE)
         return strings_add(sheet->arena, &log->identities,
-                           sheet_text(sheet, log->identity != NONE ? log->identity : log->name));
+                           plain_text(log, log->identity != NONE ? log->identity : log->name));
     if (number_normalize(sheet_text(sheet, log->index), NUMBER_FRACTION, plain) == NUMBER_OK)
         units_parse_decimal(plain, 0, &index);
     return index < 0 ? UNKNOWN : index;
@@ -220,7 +236,7 @@ static bool take_row(struct smi_log *log)
         return false;
     struct device_sample sample = {.gpu = monitor_gpu(log->trace, "", gpu),
                                    .at_ns = read_time(sheet_text(sheet, log->time).at)};
-    sample.gpu_name = trace_string(log->trace, sheet_text(sheet, log->name));
+    sample.gpu_name = trace_string(log->trace, plain_text(log, log->name));
     sheet->ruined += log->time != NONE && sample.at_ns == UNKNOWN;
     monitor_commit(log->monitor, sample);
     log->last_cell.size = 0;

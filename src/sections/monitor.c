@@ -55,16 +55,10 @@ static const char *amount(struct arena *arena, double value, const char *unit)
 
 static void add_gpu(const struct report *report, const struct monitored_gpu *gpu, struct page *page)
 {
-    static const struct column columns[] = {
-        {"Metric", COLUMN_NAME}, {"Samples", COLUMN_NUMBER}, {"Min", COLUMN_NUMBER},
-        {"Mean", COLUMN_NUMBER}, {"Max", COLUMN_NUMBER},
-    };
     struct arena *arena = report->arena;
     const struct trace *trace = report->analysis->trace;
+    const char *label = trace_text(trace, gpu->gpu);
 
-    page_add(page, BLOCK_TEXT, "GPU %s%s%s", trace_text(trace, gpu->gpu), gpu->name ? ": " : "",
-             trace_text(trace, gpu->name));
-    page_table(page, columns, COUNT_OF(columns));
     for (uint32_t i = 0; i < gpu->metrics.count; i++) {
         const struct monitored_metric *row = &gpu->metrics.items[i];
         const struct metric *metric = &trace->metrics.items[row->metric];
@@ -72,10 +66,10 @@ static void add_gpu(const struct report *report, const struct monitored_gpu *gpu
         const char *count = units_count(arena, row->count);
 
         if (*unit)
-            PAGE_ROW(page, name, count, amount(arena, row->min, unit),
+            PAGE_ROW(page, label, name, count, amount(arena, row->min, unit),
                      amount(arena, monitored_mean(row), unit), amount(arena, row->max, unit));
         else
-            PAGE_ROW(page, name, count, row->min > 0 ? "on" : "off",
+            PAGE_ROW(page, label, name, count, row->min > 0 ? "on" : "off",
                      text_format(arena, "%s on", units_percent(arena, 100 * monitored_mean(row))),
                      row->max > 0 ? "on" : "off");
     }
@@ -83,16 +77,25 @@ static void add_gpu(const struct report *report, const struct monitored_gpu *gpu
 
 static void add_blocks(const struct report *report, struct page *page)
 {
+    static const struct column columns[] = {
+        {"GPU", COLUMN_WORDS},  {"Metric", COLUMN_NAME}, {"Samples", COLUMN_NUMBER},
+        {"Min", COLUMN_NUMBER}, {"Mean", COLUMN_NUMBER}, {"Max", COLUMN_NUMBER},
+    };
+    const struct trace *trace = report->analysis->trace;
     const struct monitored_gpus *gpus = &report->analysis->monitored;
     uint32_t shown = rows_shown(report, gpus->count);
 
     if (gpus->count == 0) {
         page_add(page, BLOCK_NOTE, "No power, temperature or clock is recorded; %s logs them.",
-                 report->analysis->trace->vendor == VENDOR_AMD
-                     ? "`amd-smi metric --json`"
-                     : "`nvidia-smi --query-gpu=... --format=csv`");
+                 trace->vendor == VENDOR_AMD ? "`amd-smi metric --json`"
+                                             : "`nvidia-smi --query-gpu=... --format=csv`");
         return;
     }
+    for (const struct monitored_gpu *gpu = gpus->items; gpu < gpus->items + shown; gpu++)
+        if (gpu->name)
+            page_fact(page, text_format(report->arena, "GPU %s", trace_text(trace, gpu->gpu)), "%s",
+                      trace_text(trace, gpu->name));
+    page_table(page, columns, COUNT_OF(columns));
     for (uint32_t i = 0; i < shown; i++)
         add_gpu(report, &gpus->items[i], page);
     page_more(page, shown, gpus->count, ALL_ROWS_HINT);
