@@ -266,6 +266,12 @@ def test_a_cut_array_keeps_its_whole_records(gpuscope, tmp_path):
     assert set(remarks(report)) == {"truncated"}
 
 
+def test_a_record_of_no_known_gpu_is_counted(gpuscope, tmp_path):
+    report = gpuscope.report(saved(tmp_path, json.dumps([RECORDS[0], RECORDS[1] | {"gpu": None}])))
+
+    assert (means(report)["3"]["power"], remarks(report)) == (100, {"skipped_events": 1})
+
+
 LOGS = pytest.mark.parametrize(
     "log", [NVIDIA, rocm_smi(40) * 3, json.dumps(RECORDS)], ids=["nvidia", "rocm", "amd"]
 )

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/json_scan.h"
+#include "read/ids.h"
 #include "read/monitor.h"
 #include "read/reader.h"
 
@@ -14,7 +15,8 @@
 struct smi_tool {
     const char *table_key, *title, *gpu_prefix, *command;
     const char *name_keys[2];
-    /* The number of the GPU whose record this object is, or a negative one. */
+    /* The number of the GPU whose record this object is: UNKNOWN if it is no record, and another
+     * negative one if the number is damaged. */
     int64_t (*gpu_of)(struct slice key, const char *object);
 };
 
@@ -123,12 +125,14 @@ static const char *take_records(struct smi_json *log, struct slice key, const ch
     int64_t gpu = *at == '{' ? log->tool->gpu_of(key, at) : UNKNOWN;
     char close = *at == '{' ? '}' : ']';
 
-    if (gpu >= 0 || depth == DEEPEST_WRAPPING || (*at != '{' && *at != '[')) {
+    if (gpu != UNKNOWN || depth == DEEPEST_WRAPPING || (*at != '{' && *at != '[')) {
         const char *end = json_skip_value(at);
 
         if (end && gpu >= 0) {
             take_record(log, at, gpu);
             log->reached = end;
+        } else if (end && gpu != UNKNOWN) {
+            log->trace->notes[NOTE_SKIPPED]++;
         }
         return end;
     }
@@ -166,7 +170,7 @@ static bool take_documents(struct smi_json *log, const char *at, const struct co
         log->trace->notes[NOTE_SKIPPED_LINES] += !end && !is_cut;
         log->trace->notes[NOTE_SKIPPED] += is_document && !end;
         at = end ? end : log->reached + strcspn(log->reached, "\r\n");
-        /* What is indented belongs to the damaged document. */
+        /* The lines up to the next document are the rest of the damaged one. */
         while (is_document && !end && *at && !opens_document(at + 1))
             at += 1 + strcspn(at + 1, "\r\n");
     }
@@ -229,7 +233,8 @@ static int64_t card_number(struct slice key, const char *object)
 static int64_t gpu_member(struct slice key, const char *object)
 {
     (void)key;
-    return json_member_integer(object, "gpu");
+    return json_find_member(object, "gpu") ? known_or(json_member_integer(object, "gpu"), -1)
+                                           : UNKNOWN;
 }
 
 static const struct smi_tool rocm_smi = {

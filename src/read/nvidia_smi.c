@@ -286,9 +286,10 @@ static bool read_nvidia_smi(struct arena *scratch, struct input *input, struct t
     if (trace->samples.count > samples_before)
         return true;
     if (log.sheet->skipped > 0)
-        return error_set(err, ERROR_CORRUPT,
-                         "a decimal comma may have lost its quotes; use the file as it was written",
-                         "%s: an nvidia-smi log, but no line fits its header", input->path);
+        return error_set(
+            err, ERROR_CORRUPT,
+            "a unit is unknown, or a decimal comma lost its quotes; use the file as it was written",
+            "%s: an nvidia-smi log, but no line fits its header", input->path);
     return error_set(err, log.sheet->is_cut ? ERROR_TRUNCATED : ERROR_EMPTY, RECORD_HINT,
                      "%s: an nvidia-smi log, but it holds no reading", input->path);
 }

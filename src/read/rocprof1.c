@@ -226,7 +226,7 @@ void rocprof1_finish(const struct rocprof1 *recording)
     struct trace *trace = recording->trace;
     const struct rocprof1_row *rows = recording->rows.items;
     bool has_rows[ROCPROF1_TABLES] = {0};
-    struct id_map threads = {0};
+    struct id_map *threads = NEW(recording->arena, struct id_map);
 
     trace->vendor = VENDOR_AMD;
     for (uint32_t i = 0; i < recording->rows.count; i++)
@@ -243,10 +243,10 @@ void rocprof1_finish(const struct rocprof1 *recording)
             add_op(trace, &rows[i]);
     }
     for (uint32_t i = 0; i < trace->threads.count; i++)
-        id_map_put(recording->arena, &threads, trace->threads.items[i].tid, i);
+        id_map_put(recording->arena, threads, trace->threads.items[i].tid, i);
     for (uint32_t i = 0; i < recording->rows.count; i++) {
         if (rows[i].table == ROCPROF1_ROCTX)
-            add_range(trace, &threads, &rows[i]);
+            add_range(trace, threads, &rows[i]);
         else if (is_hsa_copy(trace, &rows[i]) && !has_rows[ROCPROF1_COPY])
             add_op(trace, &rows[i]);
     }
