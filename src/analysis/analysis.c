@@ -12,6 +12,7 @@ enum question {
     COUNTERS,
     STALLS,
     COPIES,
+    MONITOR,
     MEMORY,
     QUESTIONS
 };
@@ -51,6 +52,9 @@ static void answer(struct arena *arena, void *arg, size_t question)
         break;
     case COPIES:
         analysis->copies = copies_analyze(arena, view);
+        break;
+    case MONITOR:
+        analysis->monitored = monitor_analyze(arena, view->trace);
         break;
     default:
         analysis->memory = memory_analyze(arena, view);

@@ -9,6 +9,7 @@
 #include "analysis/devices.h"
 #include "analysis/kernels.h"
 #include "analysis/memory.h"
+#include "analysis/monitor.h"
 #include "analysis/operators.h"
 #include "analysis/ranges.h"
 #include "analysis/stalls.h"
@@ -26,6 +27,7 @@ struct analysis {
     struct memory_peaks memory;
     struct counter_table counters;
     struct stall_table stalls;
+    struct monitored_gpus monitored;
     struct coverage coverage;
     struct device_table devices;
 };

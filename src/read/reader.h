@@ -14,9 +14,13 @@ struct reader {
                  struct error *err);
 };
 
-extern const struct reader reader_nsys, reader_nsys_report, reader_nsys_stats, reader_rocpd,
-    reader_amd_dispatches, reader_amd_hardware, reader_amd_json, reader_amd_stats,
-    reader_amd_thread_trace, reader_amd_traces, reader_kineto;
+extern const struct reader reader_nsys, reader_nsys_report, reader_nsys_stats, reader_nvidia_smi,
+    reader_rocpd, reader_amd_dispatches, reader_amd_hardware, reader_amd_json, reader_amd_smi,
+    reader_amd_stats, reader_amd_thread_trace, reader_amd_traces, reader_rpd, reader_rocm_smi,
+    reader_kineto, reader_rocprof1_database, reader_rocprof1_json;
+
+/* The readers that are built in, from 0; NULL after the last. */
+const struct reader *reader_at(size_t index);
 
 /* What to tell a user whose file is none of these. */
 #define READABLE_FORMATS                                                                           \

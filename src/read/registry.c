@@ -3,10 +3,23 @@
 #include "read/database.h"
 
 static const struct reader *const readers[] = {
-    &reader_nsys,       &reader_nsys_report,    &reader_nsys_stats,
-    &reader_rocpd,      &reader_amd_dispatches, &reader_amd_hardware,
-    &reader_amd_json,   &reader_amd_stats,      &reader_amd_thread_trace,
-    &reader_amd_traces, &reader_kineto,
+    &reader_nsys,
+    &reader_nsys_report,
+    &reader_nsys_stats,
+    &reader_nvidia_smi,
+    &reader_rocpd,
+    &reader_amd_dispatches,
+    &reader_amd_hardware,
+    &reader_amd_json,
+    &reader_amd_smi,
+    &reader_amd_stats,
+    &reader_amd_thread_trace,
+    &reader_amd_traces,
+    &reader_rpd,
+    &reader_rocm_smi,
+    &reader_kineto,
+    &reader_rocprof1_database,
+    &reader_rocprof1_json,
 };
 
 /* Files that users bring and that no reader takes, known by a table or by their first bytes. */
@@ -17,12 +30,6 @@ static const struct foreign {
     {.start = "NVR",
      .what = "an Nsight Compute report, which holds counters and no timeline",
      .hint = "record a timeline with `nsys profile --export sqlite ./app`"},
-    {.table = "rocpd_op",
-     .what = "an RPD database from rocmProfileData",
-     .hint = "record with `rocprofv3 --runtime-trace --output-format rocpd -- ./app`"},
-    {.table = "KERN",
-     .what = "a rocprof v1 database",
-     .hint = "record with `rocprofv3 --runtime-trace --output-format rocpd -- ./app`"},
     {.table = "StringTable",
      .what = "an nvprof database",
      .hint = "record with `nsys profile --export sqlite ./app`"},
@@ -33,6 +40,11 @@ static const struct foreign {
      .what = "a zip archive",
      .hint = "unpack it, and name the trace inside"},
 };
+
+const struct reader *reader_at(size_t index)
+{
+    return index < COUNT_OF(readers) ? readers[index] : NULL;
+}
 
 static bool is_foreign(const struct input *input, const struct foreign *format)
 {
