@@ -15,6 +15,8 @@ struct reader {
 };
 
 extern const struct reader reader_nsys, reader_rocpd, reader_kineto;
+extern const struct reader reader_ncu_report, reader_ncu_csv, reader_ncu_gui, reader_ncu_text,
+    reader_ncu_source;
 
 /* What to tell a user whose file is none of these. */
 #define READABLE_FORMATS                                                                           \

@@ -2,7 +2,10 @@
 
 #include "read/database.h"
 
-static const struct reader *const readers[] = {&reader_nsys, &reader_rocpd, &reader_kineto};
+static const struct reader *const readers[] = {
+    &reader_nsys,    &reader_rocpd,   &reader_kineto,   &reader_ncu_report,
+    &reader_ncu_csv, &reader_ncu_gui, &reader_ncu_text, &reader_ncu_source,
+};
 
 /* Files that users bring and that no reader takes, known by a table or by their first bytes. */
 static const struct foreign {
@@ -12,9 +15,6 @@ static const struct foreign {
     {.start = "NVIDIA Tegra Profiler Report",
      .what = "a native Nsight Systems report",
      .hint = "export it with `nsys export -t sqlite FILE`, and give gpuscope the .sqlite file"},
-    {.start = "NVR",
-     .what = "an Nsight Compute report, which holds counters and no timeline",
-     .hint = "record a timeline with `nsys profile --export sqlite ./app`"},
     {.table = "rocpd_op",
      .what = "an RPD database from rocmProfileData",
      .hint = "record with `rocprofv3 --runtime-trace --output-format rocpd -- ./app`"},
