@@ -2,6 +2,7 @@
  * and the details page, with a row for each metric of each launch. */
 #include <inttypes.h>
 
+#include "base/units.h"
 #include "read/ncu_launches.h"
 #include "read/reader.h"
 
@@ -99,7 +100,6 @@ static uint32_t add_launch(struct page *page, int64_t id)
     ncu_set_name(page->ncu, launch, field(page, NAME));
     ncu_parse_sizes(field(page, GRID), ncu_shape(page->ncu, launch)->grid);
     ncu_parse_sizes(field(page, BLOCK), ncu_shape(page->ncu, launch)->block);
-    ncu_set_capability(page->ncu, field(page, CAPABILITY));
     return launch;
 }
 
@@ -107,6 +107,7 @@ static void read_raw_row(struct page *page, int64_t id)
 {
     uint32_t launch = add_launch(page, id);
 
+    ncu_set_capability(page->ncu, field(page, CAPABILITY));
     if (page->awaits_units)
         take_columns(page, false);
     for (uint32_t i = 0; i < page->columns.count; i++)
@@ -125,6 +126,7 @@ static void read_details_row(struct page *page, int64_t id)
 
     if (known->launch == NONE)
         known->launch = add_launch(page, id);
+    ncu_set_capability(page->ncu, field(page, CAPABILITY));
     if (field(page, LABEL).size == 0)
         return;
     ncu_add_cell(page->ncu, known->launch,
@@ -157,10 +159,11 @@ static bool has_spilled(const struct page *page)
 static int64_t row_id(const struct page *page)
 {
     char plain[NUMBER_SIZE];
+    int64_t id = UNKNOWN;
 
-    return number_normalize(field(page, ID), NUMBER_WHOLE, plain) == NUMBER_OK
-               ? slice_integer(slice_of(plain))
-               : UNKNOWN;
+    if (number_normalize(field(page, ID), NUMBER_WHOLE, plain) == NUMBER_OK)
+        units_parse_decimal(plain, 0, &id);
+    return id;
 }
 
 static void read_row(struct page *page, int64_t id)

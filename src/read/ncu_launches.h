@@ -40,7 +40,7 @@ uint32_t ncu_row_column(struct ncu *ncu, struct slice section, struct slice tabl
 /* Each of these gives a launch a metric's value; only the first that it is given counts. */
 void ncu_add_number(struct ncu *ncu, uint32_t launch, uint32_t column, double value);
 void ncu_add_string(struct ncu *ncu, uint32_t column, struct slice text);
-void ncu_add_cell(struct ncu *ncu, uint32_t launch, uint32_t column, struct slice cell);
+void ncu_add_cell(struct ncu *ncu, uint32_t launch, uint32_t index, struct slice cell);
 
 bool ncu_has_value(const struct ncu *ncu, uint32_t launch, uint32_t column);
 

@@ -2,7 +2,8 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <strings.h>
+
+#define NO_BREAK_SPACE "\u00a0"
 
 struct ncu_names ncu_names_load(struct arena *arena)
 {
@@ -10,9 +11,17 @@ struct ncu_names ncu_names_load(struct arena *arena)
                               document_load(arena, "knowledge/ncu_units.yaml")};
 }
 
+/* In any letter case, and with the blanks of text copied from a web page. */
 static bool is_spelled(struct slice text, const char *word)
 {
-    return text.size == strlen(word) && strncasecmp(text.at, word, text.size) == 0;
+    for (; *word && text.size > 0; word++) {
+        size_t size = *word == ' ' && slice_starts(text, NO_BREAK_SPACE) ? 2 : 1;
+
+        if (size == 1 && tolower((unsigned char)*text.at) != tolower((unsigned char)*word))
+            return false;
+        text = (struct slice){text.at + size, text.size - size};
+    }
+    return !*word && text.size == 0;
 }
 
 bool ncu_is_metric_id(struct slice name)
@@ -20,7 +29,8 @@ bool ncu_is_metric_id(struct slice name)
     for (size_t i = 0; i < name.size; i++)
         if (!is_word(name.at[i]) && name.at[i] != '.' && name.at[i] != ':')
             return false;
-    return slice_find(name, "_") != NULL;
+    /* The labels of the stall reasons look like ids. */
+    return slice_find(name, "_") && !slice_starts(name, "stall_");
 }
 
 const char *ncu_metric_id(struct arena *arena, struct slice name)

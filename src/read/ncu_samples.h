@@ -15,6 +15,7 @@ enum figure { FIGURE_HITS, FIGURE_SAMPLES, FIGURE_STALLED, FIGURE_REASONS };
 struct sampled_instruction {
     int64_t kernel, address; /* the key */
     uint32_t text, source_line;
+    uint32_t title; /* which part of a source page last listed it */
     int64_t figures[FIGURE_REASONS + MOST_STALL_REASONS];
 };
 

@@ -14,20 +14,6 @@
 #define REASON_PREFIX "stall_"
 #define REASON_SUFFIX "(notissued)"
 
-/* Headings are compared in small letters and without blanks, which the text form wraps at. */
-static const struct {
-    const char *heading;
-    enum figure figure;
-} figure_headings[] = {
-    {"instructionsexecuted", FIGURE_HITS},
-    {"warpstallsampling(allsamples)", FIGURE_SAMPLES},
-    {"warpstallsampling(allcycles)", FIGURE_SAMPLES},
-    {"samplingdata(all)", FIGURE_SAMPLES},
-    {"warpstallsampling(not-issuedsamples)", FIGURE_STALLED},
-    {"warpstallsampling(not-issuedcycles)", FIGURE_STALLED},
-    {"samplingdata(notissued)", FIGURE_STALLED},
-};
-
 struct text_column {
     size_t start, end;
     struct buffer cell;
@@ -39,6 +25,7 @@ struct listing {
     struct ncu_samples samples;
     struct buffer file, heading;
     uint32_t kernel, source_line;
+    uint32_t titles; /* of kernels, so far */
     uint32_t address_column, text_column, line_column;
     VEC(uint32_t) figures; /* for each column, or NONE */
 
@@ -48,6 +35,7 @@ struct listing {
     bool has_open_row;
 };
 
+/* Headings are compared in small letters and without blanks, which the text form wraps at. */
 static struct slice squeezed(struct listing *listing, struct slice text)
 {
     char *start = buffer_reserve(&listing->heading, text.size), *out = start;
@@ -58,11 +46,14 @@ static struct slice squeezed(struct listing *listing, struct slice text)
     return slice_between(start, out);
 }
 
+/* The samples have been "Sampling Data (All)", "Warp Stall Sampling (All Cycles)" and "Warp Stall
+ * Sampling (All Samples)". */
 static uint32_t figure_of(struct listing *listing, struct slice heading)
 {
-    for (size_t i = 0; i < COUNT_OF(figure_headings); i++)
-        if (slice_is(heading, figure_headings[i].heading))
-            return figure_headings[i].figure;
+    if (slice_is(heading, "instructionsexecuted"))
+        return FIGURE_HITS;
+    if (slice_starts(heading, "warpstallsampling") || slice_starts(heading, "samplingdata"))
+        return slice_find(heading, "issued") ? FIGURE_STALLED : FIGURE_SAMPLES;
     if (!slice_starts(heading, REASON_PREFIX) || !slice_ends(heading, REASON_SUFFIX))
         return NONE;
     return ncu_reason_figure(&listing->samples,
@@ -81,7 +72,6 @@ static void take_header(struct listing *listing)
     for (uint32_t i = 0; i < sheet->header.count; i++) {
         struct slice heading = squeezed(listing, sheet->header.items[i]);
 
-        /* Of two columns so named, the first has the source and the second the instruction. */
         if (slice_is(heading, "source"))
             listing->text_column = i;
         uint32_t figure = figure_of(listing, heading);
@@ -96,6 +86,7 @@ static bool take_title(struct listing *listing, struct slice key, struct slice v
     if (slice_is(key, "kernelname") || slice_is(key, "functionname")) {
         listing->kernel = trace_string(listing->trace, value);
         listing->source_line = 0;
+        listing->titles++;
         return true;
     }
     if (!slice_is(key, "filepath") && !slice_is(key, "filename"))
@@ -112,8 +103,11 @@ static bool take_title(struct listing *listing, struct slice key, struct slice v
 static uint32_t instruction_text(struct listing *listing)
 {
     struct slice text = sheet_text(listing->sheet, listing->text_column);
-    char *start = buffer_reserve(&listing->heading, text.size), *out = start;
 
+    /* Two columns may be called "Source": one for the lines, and one for their instructions. */
+    if (text.size == 0)
+        text = sheet_text(listing->sheet, sheet_column(listing->sheet, "Source"));
+    char *start = buffer_reserve(&listing->heading, text.size), *out = start;
     for (size_t i = 0; i < text.size; i++)
         if (text.at[i] != ' ' || (i > 0 && text.at[i - 1] != ' '))
             *out++ = text.at[i];
@@ -128,16 +122,26 @@ static void read_instruction(struct listing *listing, int64_t address)
         listing->kernel = trace_string(listing->trace, SLICE("(unnamed kernel)"));
     struct sampled_instruction *instruction =
         ncu_instruction(&listing->samples, listing->kernel, address);
-    /* Inlined code is listed under its own line and under its caller's. Under the same line
-     * again, it is another launch. */
-    if (instruction->text && instruction->source_line != listing->source_line)
+    /* Beside the source, an instruction may be listed more than once, as under the callers of
+     * inlined code. Only under the same line and a new title is it another launch. */
+    if (instruction->text &&
+        (instruction->source_line != listing->source_line || instruction->title == listing->titles))
         return;
+    instruction->title = listing->titles;
     instruction->text = instruction_text(listing);
     instruction->source_line = listing->source_line;
     for (uint32_t i = 0; i < listing->figures.count; i++)
         if (listing->figures.items[i] != NONE)
             ncu_count(&listing->samples, instruction, listing->figures.items[i],
                       sheet_whole(sheet, i));
+}
+
+static void take_source_line(struct listing *listing, int64_t line)
+{
+    const char *place =
+        text_format(listing->sheet->arena, "%s:%" PRId64, buffer_text(&listing->file), line);
+
+    listing->source_line = trace_string(listing->trace, slice_of(place));
 }
 
 static void read_row(struct listing *listing)
@@ -157,11 +161,22 @@ static void read_row(struct listing *listing)
     } else if (is_instruction) {
         read_instruction(listing, slice_integer(address));
     } else if (line != UNKNOWN) {
-        const char *place =
-            text_format(sheet->arena, "%s:%" PRId64, buffer_text(&listing->file), line);
-
-        listing->source_line = trace_string(listing->trace, slice_of(place));
+        take_source_line(listing, line);
+    } else if (address.size > strlen("...") && sheet->row.count == sheet->header.count) {
+        sheet->skipped++;
     }
+}
+
+/* ncu keeps the carriage return that ends a line of source, which parts its row in two. */
+static void read_parted_row(struct listing *listing)
+{
+    const char *start = listing->sheet->line.at + (*listing->sheet->line.at == '"');
+    int64_t line = slice_integer((struct slice){start, strspn(start, "0123456789")});
+
+    if (line != UNKNOWN && !text_starts(start, "0x"))
+        take_source_line(listing, line);
+    else if (!text_starts(start, ",\""))
+        listing->sheet->skipped += listing->sheet->header.count > 0;
 }
 
 static void read_csv_line(struct listing *listing)
@@ -183,7 +198,7 @@ static void read_csv_line(struct listing *listing)
     else if (sheet->is_unended)
         sheet->is_cut = true;
     else
-        sheet->skipped += sheet->header.count > 0;
+        read_parted_row(listing);
 }
 
 static void close_text_row(struct listing *listing)
@@ -235,8 +250,13 @@ static void add_text_line(struct listing *listing)
     struct sheet *sheet = listing->sheet;
     struct text_column *columns = listing->columns.items;
     uint32_t count = listing->columns_in_use;
+    struct slice first = text_between(sheet->line, columns[0].start, columns[0].end);
+    /* Only addresses and "..." are indented; a figure here follows a carriage return in the source.
+     */
+    bool begins_row = (first.size > 0 && *first.at != ' ') ||
+                      slice_starts(slice_trim(first), "0x") || slice_is(slice_trim(first), "...");
 
-    if (slice_trim(text_between(sheet->line, 0, columns[0].end)).size > 0)
+    if (begins_row)
         close_text_row(listing);
     if (sheet->is_unended && sheet->line.size <= columns[count - 1].start) {
         sheet->is_cut = true;
@@ -245,7 +265,7 @@ static void add_text_line(struct listing *listing)
     }
     listing->has_open_row = true;
     /* After wrapped source, the figures stand one place to the left of their columns. */
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = !begins_row; i < count; i++)
         buffer_add(&columns[i].cell,
                    text_between(sheet->line, columns[i].start - (i > 1), columns[i].end));
 }
