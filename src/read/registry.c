@@ -6,6 +6,11 @@ static const struct reader *const readers[] = {
     &reader_nsys,
     &reader_nsys_report,
     &reader_nsys_stats,
+    &reader_ncu_csv,
+    &reader_ncu_gui,
+    &reader_ncu_report,
+    &reader_ncu_source,
+    &reader_ncu_text,
     &reader_nvidia_smi,
     &reader_rocpd,
     &reader_amd_dispatches,
@@ -27,9 +32,6 @@ static const struct foreign {
     const char *table, *start;
     const char *what, *hint;
 } foreign_formats[] = {
-    {.start = "NVR",
-     .what = "an Nsight Compute report, which holds counters and no timeline",
-     .hint = "record a timeline with `nsys profile --export sqlite ./app`"},
     {.table = "StringTable",
      .what = "an nvprof database",
      .hint = "record with `nsys profile --export sqlite ./app`"},
