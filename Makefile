@@ -2,6 +2,7 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 300
 EXAMPLE = examples/synthetic-training.json
 C_FILES = $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
 PYTHON = $(shell scripts/setup --python)
@@ -15,7 +16,7 @@ define build
 	@cmake --build $(1) -j $(JOBS) >/dev/null
 endef
 
-.PHONY: all demo test lint format bench install package clean
+.PHONY: all demo test test-peers fuzz lint format bench install package clean
 .NOTPARALLEL:
 
 all:
@@ -34,6 +35,15 @@ test: all
 	$(call build,build/sanitize,-DGPUSCOPE_SANITIZE=ON -DGPUSCOPE_TESTS=ON)
 	cd build/sanitize && ctest --output-on-failure -j $(JOBS)
 	GPUSCOPE=build/gpuscope:build/sanitize/gpuscope $(PYTHON) -m pytest
+
+test-peers: all
+	@scripts/setup test
+	$(PYTHON) -m pytest tests/peers
+
+fuzz: all
+	@scripts/setup test fuzz
+	$(call build,build/fuzz,-DCMAKE_C_COMPILER=clang -DGPUSCOPE_SANITIZE=ON -DGPUSCOPE_FUZZ=ON)
+	$(PYTHON) scripts/fuzz.py --seconds $(FUZZ_SECONDS) --jobs $(JOBS) $(PARSERS)
 
 $(VENV)/installed: requirements-lint.txt
 	@scripts/setup lint

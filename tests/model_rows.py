@@ -33,5 +33,9 @@ def model_rows(gpuscope, path):
 
 def apart_from_source(report):
     """A JSON report without the keys that name its file."""
-    metadata = {k: v for k, v in report["metadata"].items() if k not in ("format", "database_file")}
+    metadata = {
+        k: v
+        for k, v in report["metadata"].items()
+        if k not in ("format", "database_file", "sources")
+    }
     return {**report, "metadata": metadata}

@@ -92,3 +92,15 @@ class Run:
         start = self.now
         yield
         self.spans.append(Span(kind, name, start, self.now, self.thread))
+
+
+def small_program(gemm_ns=300 * US):
+    """One upload, then three rounds of two kernels, each round in a range."""
+    run = Run()
+    run.copy("HtoD", 4_000_000, 200 * US)
+    for _ in range(3):
+        with run.range("round"):
+            run.launch("gemm(float*, int)", gemm_ns)
+            run.launch("relu", 20 * US)
+        run.synchronize()
+    return run

@@ -48,7 +48,7 @@ def means(report):
 
 
 def remarks(report):
-    return {code: count for code, count in issues(report).items() if code != "no_gpu_work"}
+    return {code: count for code, count in issues(report).items() if code != "no_timeline"}
 
 
 @each_way_of_saving
@@ -322,7 +322,9 @@ def test_real_nvidia_smi_logs(gpuscope, path):
             values[name].append(float(row[column].split()[0]) * scale)
         if mask := row.get("clocks_event_reasons.active"):
             values["throttle_sw_power_cap"].append(int(mask, 16) >> 2 & 1)
-            values["throttle_gpu_idle"].append(row["clocks_event_reasons.gpu_idle"] == "Active")
+            values["throttle_gpu_idle"].append(
+                int(row["clocks_event_reasons.gpu_idle"] == "Active")
+            )
 
     report = gpuscope.report(path)
 

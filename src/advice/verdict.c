@@ -86,7 +86,7 @@ static void describe_totals(struct buffer *text, const struct analysis *analysis
 static const char *describe_supplement(struct arena *arena, const struct analysis *analysis)
 {
     const struct trace *trace = analysis->trace;
-    const struct stalled_kernel *stalled = analysis->stalls.items;
+
     struct buffer text = {.arena = arena};
 
     buffer_put(&text, "The input has no timeline of GPU work, so it cannot say whether the GPU "
@@ -96,9 +96,9 @@ static const char *describe_supplement(struct arena *arena, const struct analysi
         buffer_format(&text, " It has %s for %s.",
                       units_counted(arena, analysis->counters.all.count, "hardware counter"),
                       units_counted(arena, analysis->counters.kernels.count, "kernel"));
-    if (analysis->stalls.count > 0 && stalled->top_count > 0)
-        buffer_format(&text, " %s stalls most at %s.", phrase_kernel(arena, stalled->name),
-                      phrase_name(arena, trace_text(trace, stalled->top[0]->text)));
+    if (analysis->stalls.count > 0)
+        buffer_format(&text, " It has the stalls of %s, by instruction.",
+                      units_counted(arena, analysis->stalls.count, "kernel"));
     if (analysis->ranges.count > 0)
         buffer_format(&text, " It has %s.",
                       units_counted(arena, analysis->ranges.count, "named range"));

@@ -323,9 +323,15 @@ void ncu_add_cell(struct ncu *ncu, uint32_t launch, uint32_t index, struct slice
     struct column *column = &ncu->columns.items[index];
     struct slice total = total_of(cell);
     char plain[NUMBER_SIZE];
+    int64_t whole = total.size < 16 && !slice_starts(total, "0x") ? slice_integer(total) : UNKNOWN;
+
+    /* Most cells are bare integers, and they need none of what follows. */
+    if (whole != UNKNOWN && column->shift == 0 && column->role != DURATION) {
+        add_reading(ncu, launch, column, (double)whole);
+        return;
+    }
     enum number_status status =
         number_normalize(total, column->is_whole ? NUMBER_WHOLE : NUMBER_ANY, plain);
-
     ncu_add_string(ncu, index, cell);
     if (status == NUMBER_BAD && column->is_numeric && !is_unmeasured(total))
         fail_cell(ncu, column, cell, "is not a number");

@@ -17,14 +17,12 @@ static const char *timestamp(struct arena *arena)
     return text_copy(arena, slice_of(text));
 }
 
-struct report *workflow_analyze(struct arena *arena, const struct inputs *inputs,
-                                const struct view_options *options, const struct control *control,
-                                struct error *err)
+struct report *workflow_report(struct arena *arena, const struct trace *trace,
+                               const struct knowledge *knowledge,
+                               const struct view_options *options, const struct control *control,
+                               struct error *err)
 {
-    const struct knowledge *knowledge = knowledge_load(arena);
-    const struct trace *trace = workflow_load(arena, inputs, knowledge, control, err);
-    const struct analysis *analysis =
-        trace ? analysis_run(arena, trace, knowledge, options, control, err) : NULL;
+    const struct analysis *analysis = analysis_run(arena, trace, knowledge, options, control, err);
 
     if (!analysis)
         return NULL;
@@ -37,4 +35,14 @@ struct report *workflow_analyze(struct arena *arena, const struct inputs *inputs
         recommendations_make(arena, analysis, &report->quality, &report->verdict);
     report->timestamp = timestamp(arena);
     return report;
+}
+
+struct report *workflow_analyze(struct arena *arena, const struct inputs *inputs,
+                                const struct view_options *options, const struct control *control,
+                                struct error *err)
+{
+    const struct knowledge *knowledge = knowledge_load(arena);
+    const struct trace *trace = workflow_load(arena, inputs, knowledge, control, err);
+
+    return trace ? workflow_report(arena, trace, knowledge, options, control, err) : NULL;
 }

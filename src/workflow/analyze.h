@@ -10,4 +10,10 @@ struct report *workflow_analyze(struct arena *arena, const struct inputs *inputs
                                 const struct view_options *options, const struct control *control,
                                 struct error *err);
 
+/* The same for a trace that is loaded and finished. */
+struct report *workflow_report(struct arena *arena, const struct trace *trace,
+                               const struct knowledge *knowledge,
+                               const struct view_options *options, const struct control *control,
+                               struct error *err);
+
 #endif

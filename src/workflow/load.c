@@ -128,9 +128,12 @@ static void merge_piece(struct trace *run, const struct piece *piece, unsigned t
     trace_merge_measures(run, own, run->sources.count, piece->sort == PIECE_PART ? 0 : totals);
     *VEC_PUSH(run->arena, &run->sources) = own->sources.items[0];
     run->vendor = run->vendor ? run->vendor : own->vendor;
-    /* A counter pass's own timeline is not taken, so neither are the doubts about it. */
+    /* A counter pass's own timeline is not taken, so neither are the doubts about it. A summary by
+     * domain only adds up the other files. */
     for (enum note note = 0; note < NOTES; note++)
-        run->notes[note] += note == NOTE_SERIALIZED ? 0 : own->notes[note];
+        if (note != NOTE_SERIALIZED &&
+            (note != NOTE_SKIPPED_CATEGORY || piece->sort != PIECE_OTHER))
+            run->notes[note] += own->notes[note];
     arena_free(own->arena);
 }
 

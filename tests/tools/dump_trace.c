@@ -131,8 +131,9 @@ static bool dump(void *arg, struct error *err)
 {
     void **args = arg;
     struct control control = {0};
+    const struct inputs inputs = {(const char **)&args[1], 1, 1};
     const struct trace *trace =
-        workflow_load(args[0], args[1], knowledge_load(args[0]), &control, err);
+        workflow_load(args[0], &inputs, knowledge_load(args[0]), &control, err);
 
     if (!trace)
         return false;

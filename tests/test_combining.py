@@ -1,0 +1,129 @@
+"""Which files are joined into one run, and which are kept apart."""
+
+import shutil
+from pathlib import Path
+
+import amd_files
+import ncu_files
+import pytest
+from amd_files import counter_rows, write_set, write_table
+from corpus import CORPUS, needs_corpus
+from reports import US, issues, pick
+from synthetic import Run, small_program
+from writers import write_kineto, write_nsys, write_rocpd
+
+ONCE = (6, 10, 1)
+
+
+def counts(report):
+    return pick(report["totals"], "kernel_launches", "api_calls", "copies")
+
+
+def uses(report):
+    return {Path(source["path"]).name: source["use"] for source in report["metadata"]["sources"]}
+
+
+def write_pass(folder, name, **counters):
+    rows = counter_rows(small_program(), {"relu": counters})
+    return write_table(folder, f"{name}_counter_collection.csv", rows)
+
+
+@pytest.mark.parametrize("table", ["kernel_trace", "hip_api_trace", "agent_info", "kernel_stats"])
+def test_one_file_of_a_set_finds_the_rest_and_no_other_run(gpuscope, tmp_path, table):
+    write_set(small_program(), tmp_path, "7_")
+    write_set(small_program(400 * US), tmp_path, "77_")
+
+    report = gpuscope.report(tmp_path / f"7_{table}.csv")
+
+    assert (counts(report), report["totals"]["kernel_ns"]) == (ONCE, 960 * US)
+
+
+def test_a_run_in_three_forms_counts_once(gpuscope, tmp_path):
+    write_set(small_program(), tmp_path)
+    write_rocpd(small_program(), tmp_path)
+    (tmp_path / "7_results.json").write_text(amd_files.json_text(small_program()))
+    (tmp_path / "notes.txt").write_text("ran on Tuesday\n")
+
+    report = gpuscope.report(tmp_path)
+
+    assert counts(report) == ONCE
+    assert (uses(report)["7_kernel_trace.csv"], issues(report)["unknown_files"]) == ("duplicate", 1)
+
+
+def test_a_copy_and_a_second_mention_count_once(gpuscope, tmp_path):
+    path = write_nsys(small_program(), tmp_path)
+
+    assert counts(gpuscope.report(path, path, shutil.copy(path, tmp_path / "copy"))) == ONCE
+
+
+def test_two_runs_are_refused(gpuscope, tmp_path):
+    write_set(small_program(), tmp_path, "7_")
+    write_set(small_program(301 * US), tmp_path, "8_")
+
+    message = gpuscope.error(tmp_path)
+
+    assert all(word in message for word in ("several_runs", "7_kernel_trace", "8_kernel_trace"))
+
+
+def test_counter_passes_attach_and_leave_the_timeline_alone(gpuscope, tmp_path):
+    write_set(small_program(), tmp_path)
+    write_pass(tmp_path / "pmc_1", "8", FETCH_SIZE=10)
+    write_pass(tmp_path / "pmc_2", "9", WRITE_SIZE=20)
+
+    report = gpuscope.report(tmp_path)
+
+    assert counts(report) == ONCE
+    assert {
+        name: c["total_value"] for name, c in report["hardware_counters"]["counters"].items()
+    } == {"FETCH_SIZE": 30, "WRITE_SIZE": 60}
+
+
+def test_counters_of_another_program_are_refused(gpuscope, tmp_path):
+    other = Run()
+    other.launch("sort", 10 * US)
+    counters = write_table(tmp_path, "pass.csv", counter_rows(other, {"sort": {"SQ_WAVES": 4}}))
+
+    assert "no kernel in common" in gpuscope.error(write_rocpd(small_program(), tmp_path), counters)
+
+
+def test_counters_of_the_other_vendor_are_refused(gpuscope, tmp_path):
+    trace = write_nsys(small_program(), tmp_path)
+
+    assert "vendors" in gpuscope.error(trace, write_pass(tmp_path, "8", SQ_WAVES=4))
+
+
+@pytest.mark.parametrize("write", [write_nsys, write_kineto])
+def test_a_trace_with_an_ncu_report(gpuscope, tmp_path, write):
+    run = Run()
+    run.launch(ncu_files.SCALE, 10 * US)
+    (tmp_path / "kernel.ncu-rep").write_bytes(ncu_files.native())
+
+    report = gpuscope.report(tmp_path / "kernel.ncu-rep", write(run, tmp_path))
+
+    assert pick(report["totals"], "kernel_launches", "kernel_ns") == (1, 10 * US)
+    assert ncu_files.SCALE in [k["timeline_name"] for k in report["hardware_counters"]["kernels"]]
+
+
+def test_a_folder_with_no_profile(gpuscope, tmp_path):
+    (tmp_path / "notes.txt").write_text("nothing\n")
+
+    assert "no GPU profile" in gpuscope.error(tmp_path)
+
+
+def test_a_folder_that_links_to_itself(gpuscope, tmp_path):
+    (tmp_path / "again").symlink_to(tmp_path)
+    write_set(small_program(), tmp_path / "host")
+
+    assert counts(gpuscope.report(tmp_path)) == ONCE
+
+
+@needs_corpus
+def test_a_real_run_in_five_files(gpuscope):
+    report = gpuscope.report(CORPUS / "amd/rocprof1_mi210_hip_trace")
+
+    assert (counts(report), issues(report)) == ((1, 135, 6), {"duplicate_files": 4})
+
+
+@needs_corpus
+def test_real_files_of_unrelated_runs(gpuscope):
+    assert "several_runs" in gpuscope.error(CORPUS / "amd/csv_vendor_doc_excerpts")
