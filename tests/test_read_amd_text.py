@@ -244,7 +244,7 @@ def test_real_counters(gpuscope, path):
     source = path.parent.with_suffix("")
     source = source / path.with_suffix(".csv").name if "excerpts" in source.name else source
 
-    found = counters(gpuscope.report(source))
+    found = counters(gpuscope.report(source, "--top-kernels", 0))
 
     for row in expected_rows(path.parent, path.name):
         assert found[row["kernel"], row["counter"]] == pytest.approx(
@@ -298,3 +298,24 @@ def test_real_rounded_times(gpuscope):
 
     assert issues(report)["ruined_timestamps"] == 3
     assert pick(report["hotspots"][0], "calls", "untimed_calls", "avg_duration_ns") == (3, 3, None)
+
+
+def test_rows_that_people_add_are_no_kernels(gpuscope, tmp_path):
+    header, *rows = table(amd_files.stats_rows(small_program())).splitlines()
+    text = "\n".join(["```csv", header, ",,ns,ns,ns", *rows, "Total,6,960000,,", "```"])
+
+    report = gpuscope.report(saved(tmp_path, text))
+
+    assert (kernels(report), issues(report)["skipped_lines"]) == (KERNELS, 2)
+
+
+def test_a_mark_that_may_group_thousands_is_not_guessed_at(gpuscope, tmp_path):
+    text = "Index;KernelName;SQ_WAVES;BeginNs;EndNs\n0;k;4.096;100;900\n"
+
+    assert "4.096" in gpuscope.error(saved(tmp_path, text))
+
+
+def test_another_number_of_the_file_settles_the_mark(gpuscope, tmp_path):
+    text = "Index;KernelName;SQ_WAVES;L2CacheHit;BeginNs;EndNs\n0;k;4.096;12,5;100;900\n"
+
+    assert counters(gpuscope.report(saved(tmp_path, text)))["k", "SQ_WAVES"] == (1, 4096)

@@ -72,6 +72,7 @@ struct dispatches {
     struct sheet *sheet;
     struct trace *trace;
     uint32_t columns[COLUMNS];
+    enum number_form form;
     struct amd_processes processes;
     VEC(struct counter_column) counters;
     TABLE(struct dispatch) seen;
@@ -206,7 +207,7 @@ static uint32_t profiled_launch(struct dispatches *dispatches, uint32_t name)
 static void add_counters(struct dispatches *dispatches, uint32_t name)
 {
     struct sheet *sheet = dispatches->sheet;
-    enum number_form form = sheet_program_form(sheet);
+    enum number_form form = dispatches->form;
     uint32_t profiled = profiled_launch(dispatches, name);
 
     if (dispatches->columns[COUNTER] != NONE)
@@ -231,6 +232,7 @@ static bool read_dispatches(struct arena *scratch, struct input *input, struct t
     struct sheet *sheet = amd_sheet(scratch, input, trace, required);
     struct dispatches dispatches = {.sheet = sheet,
                                     .trace = trace,
+                                    .form = sheet_program_form(sheet),
                                     .processes.column = sheet_column(sheet, "Guid"),
                                     .readings = {.arena = scratch, .trace = trace}};
 

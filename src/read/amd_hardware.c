@@ -48,12 +48,12 @@ static void add_system(struct trace *trace, struct sheet *sheet)
 static void add_roofs(struct trace *trace, struct sheet *sheet)
 {
     static const char *const ends[] = {"low", "high", "device", NULL};
+    enum number_form form = sheet_program_form(sheet);
 
     while (sheet_next_row(sheet, 0)) {
         for (uint32_t i = 0; i < sheet->header.count; i++) {
             struct slice name = sheet->header.items[i];
-            double giga =
-                text_has_any(name.at, ends) ? NAN : sheet_real(sheet, i, sheet_program_form(sheet));
+            double giga = text_has_any(name.at, ends) ? NAN : sheet_real(sheet, i, form);
 
             if (giga > 0 && giga < 1e18) {
                 struct measured_roof roof = {sheet_whole(sheet, sheet_column(sheet, "device")),

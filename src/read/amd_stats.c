@@ -57,7 +57,7 @@ static bool read_stats(struct arena *scratch, struct input *input, struct trace 
                               .max_ns = sheet_whole(sheet, most),
                               .bytes = UNKNOWN,
                               .median_ns = NAN,
-                              .stddev_ns = sheet_real(sheet, deviation, sheet_program_form(sheet))};
+                              .stddev_ns = sheet_real(sheet, deviation, NUMBER_FRACTION)};
 
         if (is_domain(name)) {
             trace->notes[NOTE_SKIPPED_CATEGORY]++;

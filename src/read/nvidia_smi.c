@@ -83,7 +83,7 @@ static struct smi_column column_of(struct smi_log *log, struct slice title)
     struct smi_column column = {
         .field = monitor_field(log->monitor, name),
         .unit = open ? slice_between(open + 1, title.at + title.size - 1) : SLICE(""),
-        .form = sheet_program_form(log->sheet),
+        .form = log->sheet->delimiter == ',' ? NUMBER_POINT : NUMBER_FRACTION,
     };
 
     if (starts_in_any_case(name, OLD_REASONS))

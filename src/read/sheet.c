@@ -291,19 +291,28 @@ bool sheet_fits_header(struct sheet *sheet)
                       "%" PRIu32 " cells under %" PRIu32 " columns", filled, sheet->header.count);
 }
 
+/* What people add to a table: a row of units under the header, or one of sums at the end. */
+static bool is_added_row(const struct sheet *sheet)
+{
+    const char *first = sheet->row.items[0].at;
+
+    return !strpbrk(sheet->line.at, "0123456789") || strcasecmp(first, "Total") == 0 ||
+           strcasecmp(first, "Grand Total") == 0;
+}
+
 bool sheet_next_row(struct sheet *sheet, uint32_t least)
 {
     while (sheet_next_line(sheet)) {
         bool is_whole = sheet_split(sheet, sheet->delimiter);
         uint32_t filled = filled_cells(&sheet->row);
 
-        if (is_whole && (filled == 0 || repeats_header(sheet)))
+        if (is_whole && (filled == 0 || repeats_header(sheet) || slice_starts(sheet->line, "```")))
             continue;
         if (is_whole && least == 0 && !sheet_fits_header(sheet))
             return false;
         /* A spreadsheet pads a line of text to the table's width. */
         if (is_whole && sheet->row.count >= (least ? least : sheet->header.count) &&
-            (filled > 1 || sheet->header.count == 1))
+            (filled > 1 || sheet->header.count == 1) && !is_added_row(sheet))
             return true;
         sheet->is_cut = sheet->is_unended && (!is_whole || sheet->row.count > 1);
         sheet->skipped += !sheet->is_cut;
@@ -366,7 +375,14 @@ double sheet_real(struct sheet *sheet, uint32_t column, enum number_form form)
 
 enum number_form sheet_program_form(const struct sheet *sheet)
 {
-    return sheet->delimiter == ',' ? NUMBER_POINT : NUMBER_FRACTION;
+    const char *at = sheet->input->head.at, *end = at + sheet->input->head.size;
+    enum number_form form = sheet->delimiter == ',' ? NUMBER_POINT : NUMBER_ANY;
+
+    for (size_t size; at < end && form == NUMBER_ANY; at += size + 1) {
+        size = strcspn(at, ";\t\r\n\"");
+        form = number_mark((struct slice){at, size});
+    }
+    return form;
 }
 
 bool sheet_is_ruined(const struct sheet *sheet, uint32_t column, int shift)

@@ -87,7 +87,8 @@ int64_t sheet_scaled(struct sheet *sheet, uint32_t column, enum number_form form
                      int shift); /* times 10^shift */
 double sheet_real(struct sheet *sheet, uint32_t column, enum number_form form);
 
-/* The form of a program's own numbers, which keep the point unless a spreadsheet saved them. */
+/* The form of a program's own numbers, which keep the point unless a spreadsheet saved them.
+ * Then the first number that shows its mark decides. Ask once for a file. */
 enum number_form sheet_program_form(const struct sheet *sheet);
 
 /* Whether a time in units of 10^`shift` ns was rounded as a spreadsheet does. */

@@ -106,7 +106,8 @@ static void write_totals(const struct analysis *analysis, struct json_writer *w)
     const struct copy_total *copies = &analysis->copies.all;
 
     jw_object(w, "totals");
-    jw_text(w, "kernel_basis", bases[kernels->basis]);
+    jw_text(w, "kernel_basis",
+            if_counted(analysis, kernels->calls, 0) == UNKNOWN ? NULL : bases[kernels->basis]);
     jw_int(w, "kernel_launches", if_counted(analysis, kernels->calls, kernels->calls));
     jw_int(w, "kernel_names", if_counted(analysis, kernels->calls, kernels->all.count));
     jw_int(w, "kernel_ns",
