@@ -16,7 +16,8 @@ KERNELS = {"gemm<a, b>(int)": (1000, 1234500), "relu": (2, 411500)}
 CALLS = "Time (%),Total Time (ns),Num Calls,Name\n100.0,5000,1002,cudaLaunchKernel\n"
 SYSTEM_CALLS = "Time (%),Total Time (ns),Num Calls,Name\n100.0,9000000,3,poll\n"
 TRACE = """\
-Start (us),Duration (us),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Reg/Trd,Bytes (MiB),SrcMemKd,Device,Strm,Name
+Start (us),Duration (us),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Reg/Trd,Bytes (MiB),\
+SrcMemKd,Device,Strm,Name
 10.000,5.000,1,,,,,,,,2.000,Pageable,Tesla T4 (0),7,[CUDA memcpy Host-to-Device]
 20.000,30.500,2,40,1,1,256,1,1,32,,,Tesla T4 (0),7,relu
 """
@@ -49,7 +50,8 @@ FORMS = {
     "columns": columns(),
     "german-columns": columns(".,"),
     "json": json.dumps([dict(zip(HEADER, row)) for row in ROWS]) + "\n",
-    "milliseconds": 'Time (%),Total Time (ms),Instances,Name\n75.0,1.2345,1000,"gemm<a, b>(int)"\n25.0,0.4115,2,relu\n',
+    "milliseconds": "Time (%),Total Time (ms),Instances,Name\n"
+    '75.0,1.2345,1000,"gemm<a, b>(int)"\n25.0,0.4115,2,relu\n',
 }
 
 

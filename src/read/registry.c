@@ -2,30 +2,17 @@
 
 #include "read/database.h"
 
+#define QUICK_LOOK_BYTES ((size_t)16384)
+#define CONFIDENT 80
+
+/* Those that can be certain at a glance come first, which spares the rest their search. */
 static const struct reader *const readers[] = {
-    &reader_nsys,
-    &reader_nsys_report,
-    &reader_nsys_stats,
-    &reader_ncu_csv,
-    &reader_ncu_gui,
-    &reader_ncu_report,
-    &reader_ncu_source,
-    &reader_ncu_text,
-    &reader_nvidia_smi,
-    &reader_rocpd,
-    &reader_amd_dispatches,
-    &reader_amd_hardware,
-    &reader_amd_json,
-    &reader_amd_smi,
-    &reader_amd_stats,
-    &reader_amd_thread_trace,
-    &reader_amd_traces,
-    &reader_rpd,
-    &reader_rocm_smi,
-    &reader_kineto,
-    &reader_rocprof1_database,
-    &reader_rocprof1_json,
-};
+    &reader_nsys,       &reader_nsys_report,       &reader_ncu_report,       &reader_rocpd,
+    &reader_rpd,        &reader_rocprof1_database, &reader_rocprof1_json,    &reader_amd_json,
+    &reader_kineto,     &reader_nsys_stats,        &reader_ncu_csv,          &reader_ncu_gui,
+    &reader_ncu_source, &reader_ncu_text,          &reader_amd_dispatches,   &reader_amd_traces,
+    &reader_amd_stats,  &reader_amd_hardware,      &reader_amd_thread_trace, &reader_nvidia_smi,
+    &reader_amd_smi,    &reader_rocm_smi};
 
 /* Files that users bring and that no reader takes, known by a table or by their first bytes. */
 static const struct foreign {
@@ -55,19 +42,31 @@ static bool is_foreign(const struct input *input, const struct foreign *format)
     return slice_starts(input->head, format->start);
 }
 
-static const struct reader *choose_reader(const struct input *input, struct error *err)
+static const struct reader *best_reader(const struct input *input, int *best_score)
 {
     const struct reader *best = NULL;
-    int best_score = 0;
 
-    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+    *best_score = 0;
+    for (size_t i = 0; i < COUNT_OF(readers) && *best_score < 100; i++) {
         int score = readers[i]->probe(input);
 
-        if (score > best_score) {
+        if (score > *best_score) {
             best = readers[i];
-            best_score = score;
+            *best_score = score;
         }
     }
+    return best;
+}
+
+static const struct reader *choose_reader(const struct input *input, struct error *err)
+{
+    struct input start = *input;
+    int best_score;
+
+    start.head.size = MIN(start.head.size, QUICK_LOOK_BYTES);
+    const struct reader *best = best_reader(&start, &best_score);
+    if (best_score < CONFIDENT && start.head.size < input->head.size)
+        best = best_reader(input, &best_score);
     for (size_t i = 0; i < COUNT_OF(foreign_formats) && best_score < 100; i++) {
         if (is_foreign(input, &foreign_formats[i])) {
             error_set(err, ERROR_UNSUPPORTED, foreign_formats[i].hint, "%s: this is %s",

@@ -1,0 +1,28 @@
+/* The arithmetic and the least memory traffic of framework operators, estimated from the shapes of
+ * their inputs. */
+#ifndef ANALYSIS_SHAPES_H
+#define ANALYSIS_SHAPES_H
+
+#include "analysis/view.h"
+#include "knowledge/dtype.h"
+
+/* The instances of one operator with the same inputs, whose kernels are all timed and in view. */
+struct shaped_work {
+    const char *operator_name;
+    const char *shapes; /* for people: "[512,896] [896,4864]" */
+    const char *kernel; /* the one with most of the time */
+    enum dtype dtype;   /* of the inputs; TF32 where FP32 inputs ran in a TF32 kernel */
+    uint32_t device;
+    int64_t instances;
+    int64_t kernel_ns, least_ns; /* of all instances, and of the fastest */
+    double flops, bytes;         /* of all instances */
+};
+
+struct shape_table {
+    VEC(struct shaped_work) rows; /* the most time first */
+    int64_t unusable; /* instances of such operators whose shapes or types were not understood */
+};
+
+struct shape_table shapes_analyze(struct arena *arena, const struct view *view);
+
+#endif
