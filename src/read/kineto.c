@@ -32,6 +32,7 @@ struct kineto {
     struct event_batch batch;
     struct event_counts counts;
     struct kineto_metadata metadata;
+    struct inputs_cache inputs;
 };
 
 struct chunk {
@@ -100,7 +101,7 @@ static void take_batch(struct kineto *kineto, const struct event_batch *batch)
     struct event_counts *total = &kineto->counts;
 
     for (uint32_t i = 0; i < batch->events.count; i++)
-        kineto_add_event(kineto->trace, &batch->events.items[i]);
+        kineto_add_event(kineto->trace, &kineto->inputs, &batch->events.items[i]);
     total->seen += batch->counts.seen;
     total->recognised += batch->counts.recognised;
     total->repaired += batch->counts.repaired;
@@ -268,6 +269,7 @@ static bool read_kineto(struct arena *scratch, struct input *input, struct trace
         .pending = {.arena = scratch},
         .batch = {.arena = scratch, .keys = keys},
         .metadata = {.arena = scratch},
+        .inputs = {.key = {.arena = scratch}},
     };
     bool is_sized = input->size_bytes != UNKNOWN && !input->inflater && !input->recoder;
     struct pipeline pipeline = {fetch_chunk, guess_events, commit_chunk, &kineto,

@@ -2,7 +2,7 @@
 
 #include "base/table.h"
 
-enum value_type { NUMBER, TIME, OWNER, TRIPLE, TEXT, PHASE, CATEGORY, ARGUMENTS };
+enum value_type { NUMBER, TIME, OWNER, TRIPLE, TEXT, UNPARSED, PHASE, CATEGORY, ARGUMENTS };
 
 struct key {
     const char *name;
@@ -51,6 +51,11 @@ static const struct key argument_members[] = {
     {"dtype", TEXT, FIELD_DTYPE},
     {"Process Group Name", TEXT, FIELD_GROUP},
     {"Call stack", TEXT, FIELD_CALL_STACK},
+    {"Input Dims", UNPARSED, FIELD_INPUT_DIMS},
+    {"Input dims", UNPARSED, FIELD_INPUT_DIMS},
+    {"Input type", UNPARSED, FIELD_INPUT_TYPES},
+    {"Input Strides", UNPARSED, FIELD_INPUT_STRIDES},
+    {"Concrete Inputs", UNPARSED, FIELD_INPUT_VALUES},
 };
 
 /* The capitalised names are those used until 2022. */
@@ -203,6 +208,17 @@ static const char *parse_text(const struct parser *parser, const struct key *key
     return end;
 }
 
+static const char *keep_unparsed(struct event *event, unsigned field, const char *at)
+{
+    const char *end = json_skip_value(at);
+
+    if (end) {
+        event->texts[field - NUMBER_FIELDS] = slice_between(at, end);
+        event->present |= UINT64_C(1) << field;
+    }
+    return end;
+}
+
 static const char *parse_object(const struct parser *parser, const struct key_index *index,
                                 const char *at);
 
@@ -220,6 +236,8 @@ static inline const char *parse_value(const struct parser *parser, const struct 
         return parse_owner(event, key->meaning, at);
     case TRIPLE:
         return parse_triple(event, key->meaning, at);
+    case UNPARSED:
+        return keep_unparsed(event, key->meaning, at);
     case ARGUMENTS:
         return *at == '{' && event->category != CATEGORY_FRAME
                    ? parse_object(parser, &parser->keys->arguments, at)

@@ -55,6 +55,10 @@ enum field {
     FIELD_DTYPE,
     FIELD_GROUP,
     FIELD_CALL_STACK,
+    FIELD_INPUT_DIMS, /* these four are left as JSON */
+    FIELD_INPUT_TYPES,
+    FIELD_INPUT_STRIDES,
+    FIELD_INPUT_VALUES,
     FIELDS,
 };
 

@@ -153,14 +153,22 @@ static void add_call(struct trace *trace, const struct event *event)
     }
 }
 
-static void add_span(struct trace *trace, struct span_set *set, const struct event *event)
+static struct span event_span(struct trace *trace, const struct event *event)
 {
-    struct span span = {event_time(event), event_string(trace, event, FIELD_NAME),
-                        event_thread(trace, event), NONE, 0};
+    return (struct span){event_time(event), event_string(trace, event, FIELD_NAME),
+                         event_thread(trace, event), NONE, 0};
+}
 
-    if (set == &trace->operators)
-        span.detail = event_string(trace, event, FIELD_CALL_STACK);
-    trace_add_span(trace, set, span);
+static void add_operator(struct trace *trace, struct inputs_cache *cache, const struct event *event)
+{
+    struct span span = event_span(trace, event);
+
+    span.detail = event_string(trace, event, FIELD_CALL_STACK);
+    trace_add_span(trace, &trace->operators, span);
+    if (event_has(event, FIELD_INPUT_DIMS) && trace_time_is_sound(span.time)) {
+        span.detail = inputs_intern(cache, trace, span.name, event);
+        trace_add_span(trace, &trace->shaped, span);
+    }
 }
 
 static int64_t optional_id(const struct event *event, enum field field)
@@ -228,7 +236,7 @@ static void add_overhead(struct trace *trace, const struct event *event)
         *VEC_PUSH(trace->arena, &trace->profiler_overhead) = time;
 }
 
-void kineto_add_event(struct trace *trace, const struct event *event)
+void kineto_add_event(struct trace *trace, struct inputs_cache *cache, const struct event *event)
 {
     switch (event->category) {
     case CATEGORY_KERNEL:
@@ -244,13 +252,13 @@ void kineto_add_event(struct trace *trace, const struct event *event)
         add_call(trace, event);
         break;
     case CATEGORY_OPERATOR:
-        add_span(trace, &trace->operators, event);
+        add_operator(trace, cache, event);
         break;
     case CATEGORY_ANNOTATION:
-        add_span(trace, &trace->ranges, event);
+        trace_add_span(trace, &trace->ranges, event_span(trace, event));
         break;
     case CATEGORY_FRAME:
-        add_span(trace, &trace->frames, event);
+        trace_add_span(trace, &trace->frames, event_span(trace, event));
         break;
     case CATEGORY_WAIT:
         add_wait(trace, event);

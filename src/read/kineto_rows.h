@@ -2,13 +2,12 @@
 #ifndef READ_KINETO_ROWS_H
 #define READ_KINETO_ROWS_H
 
-#include "read/kineto_event.h"
-#include "trace/trace.h"
+#include "read/kineto_inputs.h"
 
 /* A file is one process: the first and only one of the trace. */
 #define KINETO_PROCESS 0
 
-void kineto_add_event(struct trace *trace, const struct event *event);
+void kineto_add_event(struct trace *trace, struct inputs_cache *cache, const struct event *event);
 
 struct listed_device {
     int64_t id;

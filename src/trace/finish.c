@@ -77,6 +77,7 @@ static void order_spans(struct arena *arena, void *arg, size_t index)
 
     (void)index;
     nest_spans(arena, &trace->operators, trace->threads.count);
+    nest_spans(arena, &trace->shaped, trace->threads.count);
     nest_spans(arena, &trace->ranges, trace->threads.count);
     nest_spans(arena, &trace->frames, trace->threads.count);
 }

@@ -130,6 +130,26 @@ struct span {
     uint32_t detail; /* a range's domain; the Python line that an operator itself carries */
 };
 
+#define OPERAND_VALUES 5
+#define MOST_OPERANDS 24
+
+enum operand_kind { OPERAND_ABSENT, OPERAND_TENSOR, OPERAND_NUMBERS, OPERAND_OTHER };
+
+/* An argument of a framework operator. A tensor is dense, not empty, and of a type with a peak;
+ * any other is OPERAND_OTHER. */
+struct operand {
+    int64_t values[OPERAND_VALUES]; /* a tensor's sizes; or a scalar, or a list of them */
+    int64_t stored;                 /* a tensor's elements in memory: fewer if it is broadcast */
+    uint32_t count;                 /* 0 for numbers that were not recorded, or are not whole */
+    uint16_t kind, dtype;
+};
+
+/* An operator and its arguments, in the order of its signature. */
+struct operator_inputs {
+    uint32_t name, count;
+    uint32_t operands[MOST_OPERANDS];
+};
+
 enum wait_kind { WAIT_UNKNOWN, WAIT_EVENT, WAIT_STREAM_FOR_EVENT, WAIT_STREAM, WAIT_DEVICE };
 
 /* A wait, made by the call with this correlation id. Ids that are not recorded are UNKNOWN.

@@ -36,10 +36,13 @@ struct trace {
     TABLE(struct transfer) transfers;
     TABLE(struct collective) collectives;
     TABLE(struct op_links) links;
+    TABLE(struct operand) operands;
+    TABLE(struct operator_inputs) inputs;
 
     VEC(struct gpu_op) ops; /* by start */
     VEC(struct call) calls; /* by start */
     struct span_set ranges, operators, frames;
+    struct span_set shaped; /* again, the operators whose inputs are kept; `detail` names those */
     VEC(struct call_arguments) arguments;
     VEC(struct wait) waits;
     VEC(struct event_record) event_records;
