@@ -9,6 +9,7 @@ enum question {
     COVERAGE,
     RANGES,
     OPERATORS,
+    SHAPES,
     COUNTERS,
     STALLS,
     COPIES,
@@ -43,6 +44,9 @@ static void answer(struct arena *arena, void *arg, size_t question)
         break;
     case OPERATORS:
         analysis->operators = operators_analyze(arena, view);
+        break;
+    case SHAPES:
+        analysis->shapes = shapes_analyze(arena, view);
         break;
     case COUNTERS:
         analysis->counters = counters_analyze(arena, view);

@@ -12,6 +12,7 @@
 #include "analysis/monitor.h"
 #include "analysis/operators.h"
 #include "analysis/ranges.h"
+#include "analysis/shapes.h"
 #include "analysis/stalls.h"
 
 struct analysis {
@@ -24,6 +25,7 @@ struct analysis {
     struct step_table steps;
     struct range_table ranges;
     struct operator_table operators;
+    struct shape_table shapes;
     struct memory_peaks memory;
     struct counter_table counters;
     struct stall_table stalls;

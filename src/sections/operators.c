@@ -1,9 +1,30 @@
 #include "sections/section.h"
 
+#define MOST_SHAPES 100
+
 static int64_t all_gpu_ns(const struct analysis *analysis)
 {
     return analysis->kernels.total_ns + analysis->kernels.graph_ns + analysis->copies.all.total_ns +
            analysis->copies.memsets.total_ns;
+}
+
+static void write_shapes(struct json_writer *w, const struct shape_table *table, const char *name)
+{
+    uint32_t count;
+    const struct shaped_work *rows = shapes_launched_by(table, name, &count);
+
+    jw_array(w, "shapes");
+    for (uint32_t i = 0; i < MIN(count, MOST_SHAPES); i++) {
+        jw_object(w, NULL);
+        jw_text(w, "shapes", rows[i].shapes);
+        jw_text(w, "dtype", dtype_name(rows[i].dtype));
+        jw_int(w, "count", rows[i].instances);
+        jw_int(w, "kernel_time_ns", rows[i].kernel_ns);
+        jw_real(w, "flops", rows[i].flops);
+        jw_real(w, "bytes", rows[i].bytes);
+        jw_end(w);
+    }
+    jw_end(w);
 }
 
 static void write_json(const struct report *report, struct json_writer *w)
@@ -25,6 +46,7 @@ static void write_json(const struct report *report, struct json_writer *w)
         jw_int(w, "gpu_ops", row->work.ops);
         jw_text(w, "python_line", row->python_line);
         jw_int(w, "python_line_gpu_time_ns", row->python_line ? row->python_line_ns : UNKNOWN);
+        write_shapes(w, &report->analysis->shapes, row->name);
         jw_end(w);
     }
     jw_end(w);
