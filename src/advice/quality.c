@@ -276,6 +276,20 @@ static void add_limits(struct assessment *assessment)
                         units_counted(arena, calls_only, "copy call")));
 }
 
+/* An operator's least traffic may come from a cache, so only counters are in doubt. */
+static void add_impossible_figures(struct assessment *assessment)
+{
+    const struct limit_table *limits = &assessment->analysis->limits;
+    int64_t count = 0;
+
+    for (uint32_t i = 0; i < limits->count; i++)
+        count += limits->items[i].point.is_above_peak;
+    if (count > 0)
+        add(assessment, "above_peak", count, SEVERITY_DOUBT,
+            text_format(assessment->arena, "%s with counters above the GPU's peak: not classified.",
+                        units_counted(assessment->arena, count, "kernel")));
+}
+
 struct quality quality_assess(struct arena *arena, const struct analysis *analysis)
 {
     struct assessment assessment = {.arena = arena, .analysis = analysis};
@@ -286,6 +300,7 @@ struct quality quality_assess(struct arena *arena, const struct analysis *analys
         add_missing_work(&assessment);
     add_doubtful_times(&assessment);
     add_limits(&assessment);
+    add_impossible_figures(&assessment);
     for (int severity = SEVERITY_PARTIAL; severity >= SEVERITY_NOTE; severity--)
         for (uint32_t i = 0; i < assessment.issues.count; i++)
             if ((int)assessment.issues.items[i].severity == severity)

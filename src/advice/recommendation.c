@@ -17,6 +17,11 @@ static const struct dialect dialects[] = {
                     "ROCTx ranges", "hipBLASLt or rocBLAS"},
 };
 
+const struct dialect *dialect_of(enum vendor vendor)
+{
+    return &dialects[vendor];
+}
+
 /* Something of a run always remains, so no ceiling is put above 100 times. */
 static double ceiling(int64_t saved_ns, int64_t total_ns)
 {
@@ -34,6 +39,7 @@ struct recommendation *inform(struct advisor *advisor, const char *category, con
                                 .saved_ns = UNKNOWN,
                                 .max_speedup = NAN,
                                 .steady_speedup = NAN,
+                                .kernel_speedup = NAN,
                                 .impact = "No gain in speed; it makes the measurement sounder."};
     return added;
 }
@@ -93,23 +99,34 @@ void add_action(struct advisor *advisor, struct recommendation *recommendation, 
     *VEC_PUSH(advisor->arena, &recommendation->actions) = action;
 }
 
-void add_command(struct advisor *advisor, struct recommendation *recommendation,
-                 struct command command)
+static bool is_pytorch(const struct analysis *analysis)
 {
-    struct buffer line = {.arena = advisor->arena};
+    return analysis->trace->from_pytorch || analysis->trace->operators.count > 0 ||
+           (analysis->kernels.traits & KERNEL_PYTORCH);
+}
 
-    buffer_put(&line, command.tool);
-    for (const struct argument *argument = command.arguments;
-         argument < command.arguments + MOST_ARGUMENTS && argument->name; argument++) {
+void command_finish(struct arena *arena, const struct analysis *analysis, struct command *command)
+{
+    struct buffer line = {.arena = arena};
+
+    buffer_put(&line, command->tool);
+    for (const struct argument *argument = command->arguments;
+         argument < command->arguments + MOST_ARGUMENTS && argument->name; argument++) {
         buffer_format(&line, " %s", argument->name);
         if (argument->value)
             buffer_format(&line, " %s",
                           argument->is_list ? argument->value
-                                            : text_shell_word(advisor->arena, argument->value));
+                                            : text_shell_word(arena, argument->value));
     }
-    buffer_put(&line, advisor->analysis->trace->vendor == VENDOR_AMD ? " -- " : " ");
-    buffer_put(&line, advisor->is_pytorch ? "python app.py" : "./app");
-    command.line = buffer_text(&line);
+    buffer_put(&line, analysis->trace->vendor == VENDOR_AMD ? " -- " : " ");
+    buffer_put(&line, is_pytorch(analysis) ? "python app.py" : "./app");
+    command->line = buffer_text(&line);
+}
+
+void add_command(struct advisor *advisor, struct recommendation *recommendation,
+                 struct command command)
+{
+    command_finish(advisor->arena, advisor->analysis, &command);
     *VEC_PUSH(advisor->arena, &recommendation->commands) = command;
 }
 
@@ -160,8 +177,7 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
         .verdict = verdict,
         .time = verdict->device,
         .dialect = dialects[trace->vendor],
-        .is_pytorch = trace->from_pytorch || trace->operators.count > 0 ||
-                      (analysis->kernels.traits & KERNEL_PYTORCH),
+        .is_pytorch = is_pytorch(analysis),
         .is_compiled = uses_torch_compile(analysis),
     };
 
@@ -173,9 +189,13 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
             advise_on_copies(&advisor);
         }
         advise_on_kernels(&advisor);
+        advise_on_run_techniques(&advisor);
     }
-    if (!advisor.time)
+    if (!advisor.time) {
+        advise_on_counters(&advisor);
         advise_on_kernel_totals(&advisor);
+    }
+    advise_on_stalls(&advisor);
     advise_on_capture(&advisor);
     rank(&advisor.list);
     number(arena, &advisor.list);

@@ -2,6 +2,8 @@
 #ifndef ADVICE_RECOMMENDATION_H
 #define ADVICE_RECOMMENDATION_H
 
+#include <math.h>
+
 #include "advice/verdict.h"
 
 #define MOST_ARGUMENTS 8
@@ -18,6 +20,15 @@ struct command {
     const char *line;                          /* as a shell takes it */
 };
 
+/* Ranges are a low and a high speed-up. */
+struct prediction {
+    double prior[2];     /* the catalogue's, with its high end lowered as the contract says */
+    double range[2];     /* the same, within the measured headroom */
+    double whole_run[2]; /* NaN without a timeline */
+    double confidence, intensity;
+    const char *rationale, *citation;
+};
+
 struct recommendation {
     const char *id, *priority;
     const char *category, *stem;
@@ -26,15 +37,27 @@ struct recommendation {
     const char *evidence, *impact;
     VEC(const char *) actions;
     VEC(struct command) commands;
-    int64_t saved_ns;      /* at most, over the whole run; UNKNOWN if it cannot be told */
-    double max_speedup;    /* of the whole run; NaN likewise */
-    double steady_speedup; /* of the steady state */
+    int64_t saved_ns;            /* at most, over the whole run; UNKNOWN if it cannot be told */
+    double max_speedup;          /* of the whole run; NaN likewise */
+    double steady_speedup;       /* of the steady state */
+    const struct kernel *kernel; /* that it is about, or NULL */
+    double kernel_speedup;       /* of that alone, at most; or NaN */
+    const char *technique;       /* of the catalogue, or NULL */
+    const struct prediction *prediction; /* or NULL */
 };
+
+static inline bool recommendation_has_gain(const struct recommendation *recommendation)
+{
+    return !isnan(recommendation->max_speedup) || !isnan(recommendation->kernel_speedup);
+}
 
 struct recommendations {
     struct recommendation *items; /* the largest gain first */
     uint32_t count, capacity;
 };
+
+/* Writes the command's line, with a stand-in for the user's program. */
+void command_finish(struct arena *arena, const struct analysis *analysis, struct command *command);
 
 struct recommendations recommendations_make(struct arena *arena, const struct analysis *analysis,
                                             const struct quality *quality,

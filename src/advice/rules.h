@@ -13,6 +13,8 @@ struct dialect {
     const char *host_alloc, *units, *shared, *collectives, *markers, *blas;
 };
 
+const struct dialect *dialect_of(enum vendor vendor);
+
 struct advisor {
     struct arena *arena;
     const struct analysis *analysis;
@@ -22,6 +24,7 @@ struct advisor {
     const struct account *whole, *steady;
     struct dialect dialect;
     bool is_pytorch, is_compiled;
+    const struct node *catalogue; /* once it is needed */
     struct recommendations list;
 };
 
@@ -68,6 +71,29 @@ void add_command(struct advisor *advisor, struct recommendation *recommendation,
 /* "12.3 ms (45.6% of the steady state)", or of the span if that share is the larger by far. */
 const char *phrase_saving(const struct advisor *advisor, struct saving saving);
 
+/* What a kernel adds to the compute time of the device that is judged. */
+struct saving saving_of_kernel(const struct advisor *advisor, const struct kernel *kernel);
+
+/* That as a fraction of the span; without a timeline, its part of all kernel time. 0 for NULL. */
+double kernel_share_of_run(const struct advisor *advisor, const struct kernel *kernel);
+
+/* recommend(), for a change that makes one kernel at most `most_gain` times faster; NaN if nothing
+ * bounds that. It works without a timeline too. */
+struct recommendation *recommend_for_kernel(struct advisor *advisor, const char *category,
+                                            const char *stem, const struct kernel *kernel,
+                                            double most_gain);
+
+/* Adds the commands that collect the counters that the kernel lacks. */
+void add_collection(struct advisor *advisor, struct recommendation *r, const struct kernel *kernel);
+
+#define LIBRARY_KERNEL_ACTION                                                                      \
+    "It is a library's or a compiler's kernel, so change what it is given: the data type, the "    \
+    "shapes, or how often it is called."
+
+void advise_on_counters(struct advisor *advisor);
+void advise_on_stalls(struct advisor *advisor);
+/* Adds the catalogue's techniques to the advice about the whole run. */
+void advise_on_run_techniques(struct advisor *advisor);
 void advise_on_idle_time(struct advisor *advisor);
 void advise_on_copies(struct advisor *advisor);
 void advise_on_kernels(struct advisor *advisor);

@@ -1,7 +1,7 @@
 /* Advice for time in which the GPU computed. */
 #include "advice/rules.h"
 
-#include "knowledge/symbol.h"
+#include <math.h>
 
 #define DOMINANT_PCT 20
 #define FUSIBLE_PCT 20
@@ -11,14 +11,6 @@
 static int64_t compute_total_ns(const struct kernel_table *kernels)
 {
     return kernels->total_ns - kernels_category_ns(kernels, "NCCL") + kernels->graph_ns;
-}
-
-/* What a kernel adds to the compute time of the device that is judged. */
-static struct saving saving_of_kernel(const struct advisor *advisor, const struct kernel *kernel)
-{
-    struct kernel_share share = device_kernel_share(advisor->time, kernel->string);
-
-    return (struct saving){share.whole_ns, share.steady_ns};
 }
 
 static double share_of_compute(const struct advisor *advisor, struct saving saving)
@@ -49,57 +41,6 @@ static bool kernels_set_the_pace(const struct advisor *advisor)
            !quality_trusts_idle(advisor->quality);
 }
 
-/* The function's name; and for a wrapper that many kernels share, the argument that tells it. */
-static const char *name_pattern(struct arena *arena, const char *name, bool *is_wrapped)
-{
-    struct slice base = symbol_base(name), telling = symbol_telling_argument(name);
-    const char *pattern = pattern_escape(arena, text_copy(arena, base));
-
-    *is_wrapped = telling.size > 0;
-    return *is_wrapped ? text_format(arena, "%s<.*%s", pattern, text_copy(arena, telling))
-                       : pattern;
-}
-
-static void add_inspection(struct advisor *advisor, struct recommendation *r,
-                           const struct kernel *kernel)
-{
-    struct arena *arena = advisor->arena;
-    bool is_wrapped;
-    const char *pattern = name_pattern(arena, kernel->name, &is_wrapped);
-    const char *basis = is_wrapped ? "demangled" : "function";
-
-    if (advisor->analysis->trace->vendor == VENDOR_NVIDIA) {
-        add_command(
-            advisor, r,
-            (struct command){
-                .tool = "ncu",
-                .description = "Measure what limits this kernel",
-                .arguments = {{"--set", "full", false},
-                              {"--kernel-name-base", basis, false},
-                              {"--kernel-name",
-                               text_format(arena, is_wrapped ? "regex:%s" : "regex:^%s$", pattern),
-                               false},
-                              {"--launch-skip", kernel->calls > 3 ? "1" : "0", false},
-                              {"--launch-count", "3", false},
-                              {"-o", "kernel", false}}});
-    } else if (advisor->analysis->trace->vendor == VENDOR_AMD) {
-        static const char *const passes[][3] = {
-            {"Count this kernel's waves and vector instructions",
-             "SQ_WAVES SQ_INSTS_VALU GRBM_GUI_ACTIVE GRBM_COUNT", "waves"},
-            {"Measure the bytes that it reads, in a pass of their own", "FETCH_SIZE", "reads"},
-        };
-
-        for (size_t i = 0; i < COUNT_OF(passes); i++)
-            add_command(advisor, r,
-                        (struct command){.tool = "rocprofv3",
-                                         .description = passes[i][0],
-                                         .arguments = {{"--pmc", passes[i][1], true},
-                                                       {"--kernel-include-regex", pattern, false},
-                                                       {"-d", "counters", false},
-                                                       {"-o", passes[i][2], false}}});
-    }
-}
-
 /* Libraries name the precision and the units that a kernel uses. */
 static bool uses_plain_fp32(const struct kernel *kernel)
 {
@@ -112,14 +53,37 @@ static bool uses_plain_fp32(const struct kernel *kernel)
            !text_has_any(kernel->name, faster);
 }
 
-static bool has_counters(const struct advisor *advisor, const struct kernel *kernel)
+static bool is_advised_on(const struct advisor *advisor, const struct kernel *kernel)
 {
-    const struct counter_table *counters = &advisor->analysis->counters;
-
-    for (uint32_t i = 0; i < counters->kernels.count; i++)
-        if (counters->kernels.items[i].timeline_name == kernel->name)
+    for (uint32_t i = 0; i < advisor->list.count; i++)
+        if (advisor->list.items[i].kernel == kernel)
             return true;
     return false;
+}
+
+/* Where its operators' shapes say how near it is to its roof. */
+static void add_estimate(struct advisor *advisor, struct recommendation *r,
+                         const struct kernel *kernel)
+{
+    const struct roofline *roofline = &advisor->analysis->limits.roofline;
+    double at_roof_ns = 0;
+    int64_t ns = 0;
+
+    for (uint32_t i = 0; i < roofline->points.count; i++) {
+        const struct point *point = &roofline->points.items[i];
+
+        if (point->shaped && point->regime && strcmp(point->shaped->kernel, kernel->name) == 0) {
+            ns += point->duration_ns;
+            at_roof_ns +=
+                (double)point->duration_ns * fmax(point->compute_pct, point->memory_pct) / 100;
+        }
+    }
+    if (ns * 2 > kernel->time.total)
+        add_action(advisor, r,
+                   "By its operators' shapes it reaches about %s of its roof, so with the same "
+                   "shapes and type it can gain %s at most.",
+                   units_percent(advisor->arena, 100 * at_roof_ns / (double)ns),
+                   units_speedup(advisor->arena, fmax((double)ns / at_roof_ns, 1)));
 }
 
 static void add_kernel_actions(struct advisor *advisor, struct recommendation *r,
@@ -129,16 +93,18 @@ static void add_kernel_actions(struct advisor *advisor, struct recommendation *r
         [LIMIT_REGISTERS] = "its registers", [LIMIT_BLOCK] = "its block size"};
     const struct configuration *main = kernel->configurations;
 
+    r->kernel = kernel;
+    add_estimate(advisor, r, kernel);
+    add_collection(advisor, r, kernel);
     if (kernel->traits & KERNEL_LIBRARY) {
-        add_action(advisor, r,
-                   "It is a library's or a compiler's kernel, so change what it is given: the data "
-                   "type, the shapes, or how often it is called.");
+        add_action(advisor, r, LIBRARY_KERNEL_ACTION);
         return;
     }
     add_action(advisor, r,
-               has_counters(advisor, kernel) ? "Its counters are listed under Hardware counters."
-                                             : "A trace cannot tell whether memory, arithmetic or "
-                                               "latency limits it; hardware counters can.");
+               limit_of_kernel(&advisor->analysis->limits, kernel)
+                   ? "Its counters are too few to tell what limits it."
+                   : "A trace cannot tell whether memory, arithmetic or "
+                     "latency limits it; hardware counters can.");
     if (main->has_occupancy && main->occupancy.percent < 50)
         add_action(advisor, r, "Its theoretical occupancy is %s, limited by %s.",
                    units_percent(advisor->arena, main->occupancy.percent),
@@ -157,8 +123,10 @@ static void advise_on_top_kernel(struct advisor *advisor)
 {
     struct arena *arena = advisor->arena;
     const struct kernel *top = advisor->verdict->top_kernel;
+    const struct kernel_limit *limit =
+        top ? limit_of_kernel(&advisor->analysis->limits, top) : NULL;
 
-    if (!top)
+    if (!top || is_advised_on(advisor, top) || (limit && limit->bound))
         return;
     struct saving saving = saving_of_kernel(advisor, top);
     double share_pct = share_of_compute(advisor, saving);
@@ -179,8 +147,6 @@ static void advise_on_top_kernel(struct advisor *advisor)
                     units_time(arena, top->time.total), units_counted(arena, top->calls, "launch"),
                     units_percent(arena, share_pct));
     add_kernel_actions(advisor, r, top);
-    if (!has_counters(advisor, top))
-        add_inspection(advisor, r, top);
 }
 
 static bool has_fast_low_precision(const struct advisor *advisor)
@@ -281,7 +247,9 @@ static void advise_on_small_grids(struct advisor *advisor)
         const struct kernel *kernel = &kernels->all.items[i];
 
         for (uint32_t j = 0;
-             j < kernel->configuration_count && !(kernel->traits & KERNEL_COMMUNICATION); j++) {
+             j < kernel->configuration_count && !(kernel->traits & KERNEL_COMMUNICATION) &&
+             !limit_of_kernel(&advisor->analysis->limits, kernel);
+             j++) {
             int64_t saved_ns = spreading_saves_ns(trace, &kernel->configurations[j]);
 
             double part = percent(saved_ns, kernel->time.total) / 100;
@@ -324,7 +292,8 @@ void advise_on_kernel_totals(struct advisor *advisor)
     const struct kernel_table *kernels = &advisor->analysis->kernels;
     const struct kernel *top = kernels->all.items;
 
-    if (kernels->basis != BASIS_SUMMARY || (top->traits & KERNEL_COMMUNICATION) ||
+    if (kernels->all.count == 0 || (top->traits & KERNEL_COMMUNICATION) ||
+        is_advised_on(advisor, top) || text_starts(top->name, "__amd_rocclr_") ||
         percent(top->time.total, kernels->total_ns) < DOMINANT_PCT)
         return;
     struct recommendation *r = inform(advisor, "Kernel Hotspot", "HOTSPOT");
@@ -339,8 +308,6 @@ void advise_on_kernel_totals(struct advisor *advisor)
                     units_time(arena, top->time.total), units_counted(arena, top->calls, "launch"),
                     units_percent(arena, percent(top->time.total, kernels->total_ns)));
     add_kernel_actions(advisor, r, top);
-    if (!slice_ends(symbol_base(top->name), "…") && !has_counters(advisor, top))
-        add_inspection(advisor, r, top);
 }
 
 void advise_on_kernels(struct advisor *advisor)
@@ -349,6 +316,7 @@ void advise_on_kernels(struct advisor *advisor)
         return;
     advise_on_precision(advisor);
     advise_on_fusion(advisor);
+    advise_on_counters(advisor);
     advise_on_top_kernel(advisor);
     advise_on_small_grids(advisor);
 }

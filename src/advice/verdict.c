@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "advice/phrases.h"
+#include "advice/findings.h"
 #include "base/units.h"
 
 #define FEW_OPERATIONS 10
@@ -82,17 +82,32 @@ static void describe_totals(struct buffer *text, const struct analysis *analysis
                       units_time(arena, analysis->calls.total_ns), phrase_name(arena, call->name));
 }
 
+/* The counted kernel with most time, if its limit is known. */
+static const struct kernel_limit *leading_limit(const struct analysis *analysis)
+{
+    const struct kernel_limit *limit =
+        analysis->kernels.all.count
+            ? limit_of_kernel(&analysis->limits, analysis->kernels.all.items)
+            : NULL;
+
+    return limit && limit->bound ? limit : NULL;
+}
+
 /* What an input without a timeline does tell. */
 static const char *describe_supplement(struct arena *arena, const struct analysis *analysis)
 {
     const struct trace *trace = analysis->trace;
 
     struct buffer text = {.arena = arena};
+    const struct kernel_limit *limit = leading_limit(analysis);
 
+    if (limit)
+        buffer_format(&text, "%s ", finding_of_bound(arena, analysis, limit).evidence);
     buffer_put(&text, "The input has no timeline of GPU work, so it cannot say whether the GPU "
                       "waits, or for what.");
-    describe_totals(&text, analysis);
-    if (analysis->counters.all.count > 0)
+    if (!limit || analysis->kernels.all.count > 1)
+        describe_totals(&text, analysis);
+    if (analysis->counters.all.count > 0 && !leading_limit(analysis))
         buffer_format(&text, " It has %s for %s.",
                       units_counted(arena, analysis->counters.all.count, "hardware counter"),
                       units_counted(arena, analysis->counters.kernels.count, "kernel"));
@@ -161,6 +176,25 @@ static const struct kernel *top_kernel(const struct kernel_table *kernels,
         }
     }
     return top;
+}
+
+static void describe_limit(struct buffer *text, const struct analysis *analysis,
+                           const struct kernel *top)
+{
+    const struct limit_table *limits = &analysis->limits;
+    const struct kernel_limit *limit = top ? limit_of_kernel(limits, top) : NULL;
+    enum bound leading = limits_leading(limits);
+    int64_t all_ns = 0;
+
+    for (enum bound bound = 0; bound < BOUNDS; bound++)
+        all_ns += limits->bound_ns[bound];
+    if (limit && limit->bound)
+        buffer_format(text, " It is bound by %s.", phrase_bound(limit->bound));
+    else if (leading != BOUND_UNKNOWN && leading != BOUNDS)
+        buffer_format(text, " Kernels with %s of the time are bound by %s%s.",
+                      units_percent(text->arena, percent(limits->bound_ns[leading], all_ns)),
+                      phrase_bound(leading),
+                      limits->count ? "" : ", as estimated from their shapes");
 }
 
 static void describe_kernels(struct buffer *text, const struct analysis *analysis,
@@ -264,8 +298,10 @@ static const char *summarize(struct arena *arena, const struct analysis *analysi
         buffer_format(&text, "; compute kernels run for %s",
                       units_percent(arena, percent(steady->ns[CAUSE_KERNELS], steady->total_ns)));
     buffer_put(&text, ".");
-    if (verdict->cause == CAUSE_KERNELS)
+    if (verdict->cause == CAUSE_KERNELS) {
         describe_kernels(&text, analysis, verdict);
+        describe_limit(&text, analysis, verdict->top_kernel);
+    }
     buffer_put(&text, cause_remark(analysis, verdict));
     if (verdict->is_too_little)
         buffer_format(&text, " With only %s, this capture is too little to generalise from.",
@@ -356,10 +392,23 @@ static struct verdict reach(struct arena *arena, const struct analysis *analysis
 struct verdict verdict_reach(struct arena *arena, const struct analysis *analysis,
                              const struct quality *quality)
 {
+    static const char *const classes[] = {"data_insufficient", "compute", "memory_transfer",
+                                          "memory_transfer",   "latency", "mixed"};
     struct verdict verdict = reach(arena, analysis, quality);
+    const struct kernel_limit *limit = leading_limit(analysis);
 
     if (verdict.device && analysis->kernels.basis == BASIS_TIMELINE)
         verdict.top_kernel = top_kernel(&analysis->kernels, verdict.device);
+    /* Without a timeline the run has no cause, but its kernels still have their class. */
+    if (verdict.cause == CAUSE_KERNELS || trace_lacks_timeline(analysis->trace))
+        verdict.bottleneck = classes[limits_leading(&analysis->limits)];
+    if (limit && trace_lacks_timeline(analysis->trace)) {
+        verdict.headline =
+            text_format(arena, "%s is bound by %s", phrase_kernel(arena, limit->kernel->name),
+                        phrase_bound(limit->bound));
+        verdict.is_of_kernel = true;
+        verdict.confidence = 0.5;
+    }
     if (!verdict.is_withheld)
         verdict.summary = summarize(arena, analysis, &verdict);
     return verdict;

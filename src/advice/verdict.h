@@ -11,6 +11,7 @@ struct verdict {
     double share_pct;                 /* of the steady state; NaN if the verdict is withheld */
     double confidence;
     bool is_withheld, is_too_little;
+    bool is_of_kernel;    /* there is no timeline, so the headline is about the top kernel */
     const char *headline; /* a few words */
     const char *summary;
     const char *bottleneck; /* the report contract's class */

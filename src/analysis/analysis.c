@@ -80,5 +80,8 @@ const struct analysis *analysis_run(struct arena *arena, const struct trace *tra
     bool ok = view_build(arena, view, err) && steps_check_marker(arena, view, err) &&
               parallel_for(arena, control, QUESTIONS, answer, analysis, err) &&
               devices_analyze(arena, view, &analysis->steps, control, &analysis->devices, err);
+    if (ok)
+        analysis->limits =
+            limits_analyze(arena, view, &analysis->kernels, &analysis->counters, &analysis->shapes);
     return ok ? analysis : NULL;
 }

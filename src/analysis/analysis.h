@@ -8,6 +8,7 @@
 #include "analysis/coverage.h"
 #include "analysis/devices.h"
 #include "analysis/kernels.h"
+#include "analysis/limits.h"
 #include "analysis/memory.h"
 #include "analysis/monitor.h"
 #include "analysis/operators.h"
@@ -28,6 +29,7 @@ struct analysis {
     struct shape_table shapes;
     struct memory_peaks memory;
     struct counter_table counters;
+    struct limit_table limits;
     struct stall_table stalls;
     struct monitored_gpus monitored;
     struct coverage coverage;

@@ -80,6 +80,17 @@ static const char *find_spelling(struct arena *arena, const struct spellings *sp
     return NULL;
 }
 
+static void add_launch(struct profiled_kernel *kernel, const struct profiled_launch *launch)
+{
+    kernel->launches++;
+    kernel->timed += launch->duration_ns > 0;
+    kernel->total_ns += MAX(launch->duration_ns, 0);
+    if (launch->duration_ns > kernel->longest_ns) {
+        kernel->longest_ns = launch->duration_ns;
+        kernel->launch = launch->launch;
+    }
+}
+
 static void list_kernels(struct counting *counting)
 {
     const struct trace *trace = counting->view->trace;
@@ -91,7 +102,9 @@ static void list_kernels(struct counting *counting)
 
         counting->table.passes += i == 0 || launch->source != launch[-1].source;
         if (first_source[launch->name] == NONE) {
-            struct profiled_kernel kernel = {.name = trace_text(trace, launch->name)};
+            struct profiled_kernel kernel = {.name = trace_text(trace, launch->name),
+                                             .string = launch->name,
+                                             .launch = launch->launch};
 
             first_source[launch->name] = launch->source;
             kernel.timeline_name = find_spelling(counting->scratch, &spellings, kernel.name);
@@ -101,10 +114,8 @@ static void list_kernels(struct counting *counting)
             *VEC_PUSH(counting->arena, &counting->table.kernels) = kernel;
         }
         uint32_t row = counting->kernel_of[launch->name];
-        if (row < counting->table.kernels.count && launch->source == first_source[launch->name]) {
-            counting->table.kernels.items[row].launches++;
-            counting->table.kernels.items[row].total_ns += MAX(launch->duration_ns, 0);
-        }
+        if (row < counting->table.kernels.count && launch->source == first_source[launch->name])
+            add_launch(&counting->table.kernels.items[row], launch);
     }
 }
 

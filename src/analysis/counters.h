@@ -17,8 +17,10 @@ struct counter_list {
 
 struct profiled_kernel {
     const char *name;
-    const char *timeline_name;  /* how the timeline or the summary spells it; NULL if it lacks it */
-    int64_t launches, total_ns; /* in the first pass that has it */
+    const char *timeline_name; /* how the timeline or the summary spells it; NULL if it lacks it */
+    uint32_t string;
+    uint32_t launch;                               /* the configuration of its longest launch */
+    int64_t launches, timed, total_ns, longest_ns; /* in the first pass that has it */
     struct counter_list counters;
 };
 

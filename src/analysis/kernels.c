@@ -278,8 +278,10 @@ static void add_to_totals(struct arena *arena, struct kernel_table *table,
 {
     uint32_t at = find_category(table, kernel->category);
 
-    if (at == table->categories.count)
+    if (at >= table->categories.count || !table->categories.items) {
+        at = table->categories.count;
         *VEC_PUSH(arena, &table->categories) = (struct kernel_category){.name = kernel->category};
+    }
     table->categories.items[at].calls += kernel->calls;
     table->categories.items[at].timed += kernel->time.count;
     table->categories.items[at].total_ns += kernel->time.total;

@@ -3,6 +3,7 @@
 #define ANALYSIS_VIEW_H
 
 #include "base/pattern.h"
+#include "knowledge/peaks.h"
 #include "trace/trace.h"
 
 struct view_options {
@@ -11,7 +12,8 @@ struct view_options {
     int64_t device;         /* or UNKNOWN */
     const struct pattern *step_marker; /* or NULL */
     VEC(const struct pattern *) communication;
-    int64_t min_duration_ns; /* shorter launches are left out of the hotspots */
+    const struct peaks *peaks; /* those that the user gives, or NULL */
+    int64_t min_duration_ns;   /* shorter launches are left out of the hotspots */
 };
 
 struct view {

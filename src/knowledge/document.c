@@ -1,5 +1,7 @@
 #include "knowledge/document.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <yaml.h>
 
 #include "base/embedded.h"
@@ -72,4 +74,18 @@ int node_integer(const struct node *mapping, const char *key)
     const struct node *member = node_member(mapping, key);
 
     return member ? (int)slice_integer(slice_of(member->text)) : 0;
+}
+
+double node_real(const struct node *mapping, const char *key)
+{
+    const struct node *member = mapping ? node_member(mapping, key) : NULL;
+
+    return member ? strtod(member->text, NULL) : NAN;
+}
+
+const struct node *node_items(const struct node *mapping, const char *key)
+{
+    const struct node *member = node_member(mapping, key);
+
+    return member ? member->first : NULL;
 }

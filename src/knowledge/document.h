@@ -17,5 +17,9 @@ const struct node *document_load(struct arena *arena, const char *path);
 const struct node *node_member(const struct node *mapping, const char *key);
 const char *node_text(const struct node *mapping, const char *key); /* "" if absent */
 int node_integer(const struct node *mapping, const char *key);      /* 0 if absent */
+double node_real(const struct node *mapping, const char *key);      /* NaN if absent, or in NULL */
+
+/* The first item of a member that is a list or a mapping; NULL if it is absent or empty. */
+const struct node *node_items(const struct node *mapping, const char *key);
 
 #endif

@@ -67,7 +67,7 @@ static bool any_occurs(struct slice text, const struct node *words)
     return false;
 }
 
-static bool rule_matches(const struct node *rule, struct slice text)
+bool knowledge_rule_matches(const struct node *rule, struct slice text)
 {
     return any_occurs(text, node_member(rule, "any")) &&
            !any_occurs(text, node_member(rule, "except"));
@@ -77,7 +77,7 @@ static const struct node *first_match(const struct node *rules, struct slice tex
 {
     const struct node *rule = rules->first;
 
-    while (rule && !rule_matches(rule, text))
+    while (rule && !knowledge_rule_matches(rule, text))
         rule = rule->next;
     return rule;
 }
@@ -98,7 +98,7 @@ unsigned knowledge_kernel_traits(const struct knowledge *knowledge, const char *
     unsigned found = 0;
 
     for (size_t i = 0; i < COUNT_OF(traits); i++)
-        if (rule_matches(node_member(knowledge->kernels, traits[i].rule), function))
+        if (knowledge_rule_matches(node_member(knowledge->kernels, traits[i].rule), function))
             found |= traits[i].trait;
     return found;
 }
@@ -115,7 +115,7 @@ const char *knowledge_kernel_category(const struct knowledge *knowledge, const c
 
 bool knowledge_counter_leads(const struct knowledge *knowledge, const char *name)
 {
-    return rule_matches(node_member(knowledge->counters, "leading"), slice_of(name));
+    return knowledge_rule_matches(node_member(knowledge->counters, "leading"), slice_of(name));
 }
 
 const char *call_kind_name(enum call_kind kind)

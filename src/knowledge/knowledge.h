@@ -8,6 +8,11 @@ struct knowledge;
 
 const struct knowledge *knowledge_load(struct arena *arena);
 
+struct node;
+
+/* Whether the text has one of a rule's `any` words and none of its `except` ones. */
+bool knowledge_rule_matches(const struct node *rule, struct slice text);
+
 #define PARTITIONS_PER_UNIT 4
 
 /* A row of architectures.yaml, which explains the fields. */

@@ -2,6 +2,7 @@
 
 #include "ops/destination.h"
 #include "ops/narrowing.h"
+#include "ops/peaks.h"
 #include "workflow/analyze.h"
 
 #define DEFAULT_TOP_KERNELS 10
@@ -17,6 +18,11 @@ static const struct parameter parameters[] = {
      .help = "a profile, a folder, or - for standard input; several for one run"},
     DESTINATION_PARAMETERS,
     NARROWING_PARAMETERS,
+    {.name = "att_dir",
+     .type = PARAMETER_TEXT,
+     .value_name = "FOLDER",
+     .help = "add the thread traces, or ncu source pages, in this folder"},
+    PEAK_PARAMETERS,
     {.name = "top_kernels",
      .type = PARAMETER_COUNT,
      .value_name = "N",
@@ -41,11 +47,17 @@ static bool run(const struct invocation *invocation, struct error *err)
 
     for (size_t i = 0; i < request_list_size(request, "inputs"); i++)
         *VEC_PUSH(invocation->arena, &inputs) = request_list_item(request, "inputs", i);
+    inputs.stall_folder = request_text(request, "att_dir");
+    if (inputs.count == 0 && inputs.stall_folder)
+        *VEC_PUSH(invocation->arena, &inputs) = inputs.stall_folder;
     if (inputs.count == 0)
         return error_set(err, ERROR_USAGE, "name a trace, as in `gpuscope analyze trace.sqlite`",
                          "no input was given");
     if (!narrowing_read(invocation->arena, request, options, err) ||
         !destination_choose(invocation, inputs.items[0], &destination, err))
+        return false;
+    options->peaks = peaks_read(invocation->arena, request, err);
+    if (!options->peaks)
         return false;
     options->min_duration_ns = llround(
         fmin(request_number(request, "min_duration", 0), LONGEST_MIN_DURATION_US) * MICROSECOND);

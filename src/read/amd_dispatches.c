@@ -81,12 +81,13 @@ struct dispatches {
 
 static bool is_one_of(struct slice name, const char *names)
 {
-    for (size_t size; *names; names += size + (names[size] == '|')) {
+    for (size_t size;; names += size + 1) {
         size = strcspn(names, "|");
         if (size == name.size && strncasecmp(name.at, names, size) == 0)
             return true;
+        if (!names[size])
+            return false;
     }
-    return false;
 }
 
 static bool is_description(struct slice name)

@@ -25,6 +25,7 @@ static void add_agents(struct trace *trace, struct sheet *sheet)
             .info.name = cell_string(trace, sheet, "Product_Name"),
             .info.architecture = cell_string(trace, sheet, "Name"),
             .info.units = as_limit(sheet_whole(sheet, sheet_column(sheet, "Cu_Count"))),
+            .info.dies = as_limit(sheet_whole(sheet, sheet_column(sheet, "Num_Xcc"))),
         };
         *VEC_PUSH(trace->arena, &trace->listed_gpus) = gpu;
     }
@@ -40,6 +41,7 @@ static void add_system(struct trace *trace, struct sheet *sheet)
         .info.name = cell_string(trace, sheet, "gpu_model"),
         .info.architecture = cell_string(trace, sheet, "gpu_arch|gpu_soc"),
         .info.units = as_limit(sheet_whole(sheet, sheet_column(sheet, "cu_per_gpu|numCU"))),
+        .info.dies = as_limit(sheet_whole(sheet, sheet_column(sheet, "num_xcd"))),
     };
     *VEC_PUSH(trace->arena, &trace->listed_gpus) = gpu;
 }

@@ -93,6 +93,7 @@ static void take_agent(struct recording *recording, const char *object)
         .info.name = string_of(recording, object, "product_name"),
         .info.architecture = string_of(recording, object, "name"),
         .info.units = as_limit(id_of(object, "cu_count")),
+        .info.dies = as_limit(id_of(object, "num_xcc")),
         .info.memory_bytes = banks && *banks == '['
                                  ? known_or(id_of(json_skip_space(banks + 1), "size_in_bytes"), 0)
                                  : 0,

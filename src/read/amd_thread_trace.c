@@ -29,14 +29,21 @@ static bool read_thread_trace(struct arena *scratch, struct input *input, struct
              hits = sheet_column(sheet, "Hitcount|Hit Count");
     uint32_t latency = sheet_column(sheet, "Latency|Latency (cycles)"),
              stall = sheet_column(sheet, "Stall|Stall Cycles"), idle = sheet_column(sheet, "Idle");
-    uint32_t kernel = trace_string(trace, SLICE("(unnamed kernel)"));
+    /* A file that names no kernel is of one launch, which is not that of another such file. */
+    uint32_t kernel = trace_string(
+        trace, slice_of(text_format(scratch, "(unnamed kernel of %s)", path_name(input->path).at)));
 
+    trace->lists_instructions = true;
     while (sheet_next_row(sheet, 0)) {
         struct slice instruction = sheet_text(sheet, text), place = sheet_text(sheet, source);
 
         if (slice_starts(sheet->line, "#"))
             continue;
         /* Such a row begins a kernel. Where it has a source cell, that is the demangled name. */
+        if (instruction.size == 0 && place.size > 0 && cycles(sheet, hits) <= 0) {
+            kernel = trace_string(trace, place);
+            continue;
+        }
         if (slice_starts(instruction, ";")) {
             kernel = trace_string(
                 trace, place.size && !memchr(place.at, '/', place.size)

@@ -310,6 +310,7 @@ static bool read_source(struct arena *scratch, struct input *input, struct trace
     void (*read_line)(struct listing *) = is_csv(input) ? read_csv_line : read_text_line;
 
     trace->vendor = VENDOR_NVIDIA;
+    trace->lists_instructions = true;
     while (sheet_next_line(listing.sheet))
         read_line(&listing);
     close_text_row(&listing);

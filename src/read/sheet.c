@@ -86,7 +86,7 @@ bool sheet_next_line(struct sheet *sheet)
             return sheet_fail(sheet, ERROR_LIMIT, "the file is damaged, or is not text",
                               "the next line is longer than %zu MiB", LONGEST_LINE_BYTES >> 20);
     }
-    if (sheet->failed || sheet->taken >= sheet->text.size)
+    if (sheet->failed || !sheet->text.bytes || sheet->taken >= sheet->text.size)
         return false;
     char *line = sheet->text.bytes + sheet->taken;
     sheet->is_unended = line[size] == '\0';

@@ -58,6 +58,9 @@ static void write_verdict(const struct report *report, struct json_writer *w)
 
 static void write_findings(const struct report *report, struct json_writer *w)
 {
+    static const char *const tiers[] = {
+        "Analysis tier 0: source alone.", "Analysis tier 1: without hardware counters.",
+        "Analysis tier 2: with hardware counters.", "Analysis tier 3: with instruction stalls."};
     struct arena *arena = report->arena;
     const struct account *sum = &report->analysis->devices.sum;
     const struct kernel_table *kernels = &report->analysis->kernels;
@@ -79,9 +82,7 @@ static void write_findings(const struct report *report, struct json_writer *w)
                             phrase_kernel(arena, kernels->all.items[0].name),
                             units_percent(arena, percent(kernels->all.items[0].time.total,
                                                          kernels->total_ns))));
-    jw_text(w, NULL,
-            report->analysis->counters.all.count ? "Analysis tier 2: with hardware counters."
-                                                 : "Analysis tier 1: without hardware counters.");
+    jw_text(w, NULL, tiers[analysis_tier(report)]);
     jw_end(w);
 }
 
@@ -92,7 +93,7 @@ static void write_json(const struct report *report, struct json_writer *w)
         text_format(report->arena, "%s. %s", verdict->headline, verdict->summary);
 
     jw_text(w, "schema", ANALYSIS_SCHEMA);
-    jw_text(w, "schema_version", CONTRACT_VERSION);
+    jw_text(w, "schema_version", contract_version(report));
     write_verdict(report, w);
     jw_text(w, "primary_bottleneck", verdict->bottleneck);
     jw_object(w, "summary");
@@ -148,7 +149,11 @@ static void add_blocks(const struct report *report, struct page *page)
     const struct recommendations *list = &report->recommendations;
 
     add_title(report, page);
-    page_add(page, BLOCK_LEAD, "Verdict: %s (%s)", verdict->headline, cause_name(verdict->cause));
+    if (verdict->is_of_kernel)
+        page_add(page, BLOCK_LEAD, "Verdict: %s", verdict->headline);
+    else
+        page_add(page, BLOCK_LEAD, "Verdict: %s (%s)", verdict->headline,
+                 cause_name(verdict->cause));
     page_add(page, BLOCK_TEXT, "%s", verdict->summary);
     if (!quality_is_trustworthy(&report->quality) && !verdict->is_withheld)
         page_add(page, BLOCK_WARNING, "%s", report->quality.issues.items[0].message);
@@ -161,7 +166,8 @@ static void add_blocks(const struct report *report, struct page *page)
 
         page_item(page, i + 1, r->suggestion);
         page_add(page, BLOCK_DETAIL, "%s%s", r->issue,
-                 isnan(r->max_speedup) ? "" : text_format(report->arena, " Gain: %s.", r->impact));
+                 !recommendation_has_gain(r) ? ""
+                                             : text_format(report->arena, " Gain: %s.", r->impact));
     }
 }
 

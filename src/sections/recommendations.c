@@ -30,6 +30,52 @@ static void write_command(const struct command *command, struct json_writer *w)
     jw_end(w);
 }
 
+static void write_range(const char *key, const double *range, struct json_writer *w)
+{
+    if (isnan(range[0])) {
+        jw_null(w, key);
+        return;
+    }
+    jw_array(w, key);
+    jw_rounded(w, NULL, range[0], 3);
+    jw_rounded(w, NULL, range[1], 3);
+    jw_end(w);
+}
+
+static void write_prediction(const struct prediction *prediction, struct json_writer *w)
+{
+    write_range("predicted_impact_range", prediction->range, w);
+    write_range("predicted_prior_range", prediction->prior, w);
+    write_range("predicted_whole_run_range", prediction->whole_run, w);
+    jw_real(w, "predicted_confidence", prediction->confidence);
+    jw_text(w, "predicted_rationale", prediction->rationale);
+    jw_text(w, "source_citation", prediction->citation);
+    jw_object(w, "roofline_delta");
+    if (isfinite(prediction->intensity)) {
+        jw_object(w, "before");
+        jw_real(w, "ai", prediction->intensity);
+        jw_end(w);
+    } else {
+        jw_null(w, "before");
+    }
+    jw_null(w, "after");
+    jw_end(w);
+}
+
+static void add_prediction(struct arena *arena, const struct recommendation *r, struct page *page)
+{
+    const struct prediction *prediction = r->prediction;
+
+    page_add(page, BLOCK_DETAIL, "Predicted: %.2f-%.2fx (conf %.0f%%)%s. %s See `%s`.",
+             prediction->range[0], prediction->range[1], 100 * prediction->confidence,
+             !r->kernel ? " for the run"
+             : isnan(prediction->whole_run[0])
+                 ? " for the kernel"
+                 : text_format(arena, " for the kernel, %.2f-%.2fx for the run",
+                               prediction->whole_run[0], prediction->whole_run[1]),
+             prediction->rationale, prediction->citation);
+}
+
 static void write_json(const struct report *report, struct json_writer *w)
 {
     jw_array(w, "recommendations");
@@ -51,6 +97,11 @@ static void write_json(const struct report *report, struct json_writer *w)
         jw_rounded(w, "max_speedup", r->max_speedup, 3);
         jw_rounded(w, "max_steady_speedup", r->steady_speedup, 3);
         jw_int(w, "max_saved_ns", r->saved_ns);
+        jw_text(w, "kernel", r->kernel ? r->kernel->name : NULL);
+        jw_rounded(w, "max_kernel_speedup", r->kernel_speedup, 3);
+        jw_text(w, "technique", r->technique);
+        if (r->prediction)
+            write_prediction(r->prediction, w);
         jw_null(w, "confidence");
         jw_array(w, "commands");
         for (uint32_t j = 0; j < r->commands.count; j++)
@@ -70,8 +121,11 @@ static void add_blocks(const struct report *report, struct page *page)
 
         page_item(page, i + 1, r->suggestion);
         page_add(page, BLOCK_DETAIL, "%s, %s%s%s", r->priority, r->category,
-                 isnan(r->max_speedup) ? "" : ": ", isnan(r->max_speedup) ? "" : r->impact);
+                 recommendation_has_gain(r) ? ": " : "",
+                 recommendation_has_gain(r) ? r->impact : "");
         page_add(page, BLOCK_DETAIL, "%s %s", r->issue, r->evidence);
+        if (r->prediction)
+            add_prediction(report->arena, r, page);
         for (uint32_t j = 0; j < r->actions.count; j++)
             page_add(page, BLOCK_BULLET, "%s", r->actions.items[j]);
         for (uint32_t j = 0; j < r->commands.count; j++) {

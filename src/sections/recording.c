@@ -20,7 +20,7 @@ static void write_metadata(const struct report *report, struct json_writer *w)
 
     jw_object(w, "metadata");
     jw_text(w, "rocpd_version", GPUSCOPE_VERSION_TEXT);
-    jw_text(w, "analysis_version", CONTRACT_VERSION);
+    jw_text(w, "analysis_version", contract_version(report));
     jw_text(w, "database_file", trace->path);
     jw_text(w, "analysis_timestamp", report->timestamp);
     jw_int(w, "analysis_duration_ms", 0);
@@ -69,7 +69,7 @@ static void write_profiling_info(const struct report *report, struct json_writer
     jw_int(w, "total_duration_ns", if_counted(analysis, 0, analysis->devices.wall_ns));
     jw_text(w, "profiling_mode",
             analysis->counters.all.count ? "sys_trace_with_counters" : "sys_trace_only");
-    jw_int(w, "analysis_tier", analysis->counters.all.count ? 2 : 1);
+    jw_int(w, "analysis_tier", analysis_tier(report));
     jw_array(w, "gpus");
     for (uint32_t i = 0; (device = device_at(report, i)); i++) {
         const struct gpu_info *info = &device->info;
@@ -169,7 +169,7 @@ static void add_blocks(const struct report *report, struct page *page)
     page_fact(page, "Bottleneck class", "%s, confidence %.2f", report->verdict.bottleneck,
               report->verdict.confidence);
     page_fact(page, "Report", "gpuscope %s, schema %s (%s), %s", GPUSCOPE_VERSION_TEXT,
-              CONTRACT_VERSION, ANALYSIS_SCHEMA, report->timestamp);
+              contract_version(report), ANALYSIS_SCHEMA, report->timestamp);
 }
 
 const struct section section_recording = {"Recording", "metadata profiling_info totals", write_json,

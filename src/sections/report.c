@@ -1,13 +1,17 @@
 #include "sections/section.h"
 
 const struct section *const report_sections[] = {
-    &section_overview,   &section_recommendations, &section_devices,
-    &section_idle,       &section_steps,           &section_hotspots,
-    &section_categories, &section_short_kernels,   &section_resources,
-    &section_warmup,     &section_copies,          &section_calls,
-    &section_ranges,     &section_operators,       &section_memory,
-    &section_monitor,    &section_counters,        &section_stalls,
-    &section_quality,    &section_recording,       NULL,
+    &section_overview,   &section_recommendations,
+    &section_devices,    &section_idle,
+    &section_steps,      &section_hotspots,
+    &section_categories, &section_short_kernels,
+    &section_resources,  &section_warmup,
+    &section_copies,     &section_calls,
+    &section_ranges,     &section_operators,
+    &section_memory,     &section_monitor,
+    &section_counters,   &section_roofline,
+    &section_stalls,     &section_quality,
+    &section_recording,  NULL,
 };
 
 void report_write(const struct report *report, enum report_format format, struct text_style style,

@@ -13,7 +13,9 @@
 
 struct section {
     const char *title; /* NULL for the first screen, which has its own */
-    const char *keys;  /* the top-level JSON keys that it writes, in order, with spaces between */
+    /* Its top-level JSON keys, in order, with spaces between. "?" follows one that may be absent.
+     */
+    const char *keys;
     void (*json)(const struct report *report, struct json_writer *w);
     void (*blocks)(const struct report *report, struct page *page);
 };
@@ -21,8 +23,8 @@ struct section {
 extern const struct section section_overview, section_recommendations, section_devices,
     section_idle, section_steps, section_hotspots, section_categories, section_short_kernels,
     section_resources, section_warmup, section_copies, section_calls, section_ranges,
-    section_operators, section_memory, section_monitor, section_counters, section_stalls,
-    section_quality, section_recording;
+    section_operators, section_memory, section_monitor, section_counters, section_roofline,
+    section_stalls, section_quality, section_recording;
 
 /* The sections in the order of the report, then NULL. */
 extern const struct section *const report_sections[];

@@ -2,8 +2,14 @@
 #ifndef SECTIONS_VERSIONS_H
 #define SECTIONS_VERSIONS_H
 
+#include "sections/report.h"
+
 #define ANALYSIS_SCHEMA "gpuscope/analysis/1"
-/* The contract's version for a report on a trace alone. */
-#define CONTRACT_VERSION "0.3.0"
+
+/* The highest rung of the contract's ladder that the report's content reaches. */
+const char *contract_version(const struct report *report);
+
+/* 0: source alone; 1: a trace; 2: counters; 3: instruction stalls. */
+int analysis_tier(const struct report *report);
 
 #endif

@@ -39,11 +39,16 @@ struct reading {
 /* One instruction of a thread trace, or of a sampled profile. Absent figures are UNKNOWN. */
 struct instruction {
     uint32_t kernel, text, source_line;
+    uint32_t source; /* the file that it came from */
     uint32_t reason; /* the main stall reason, where the profiler names one */
     bool is_sampled; /* `latency` and `stall` count samples, not cycles */
     int64_t address;
     int64_t hits;                 /* executions */
     int64_t latency, stall, idle; /* latency includes stall */
+};
+
+struct unread_file {
+    const char *path, *message;
 };
 
 /* One value that a device monitor reported. */

@@ -172,12 +172,14 @@ void trace_merge_measures(struct trace *trace, const struct trace *piece, uint32
     for (uint32_t i = 0; i < piece->instructions.count; i++) {
         struct instruction instruction = piece->instructions.items[i];
 
+        instruction.source = source;
         instruction.kernel = string(merging, instruction.kernel);
         instruction.text = string(merging, instruction.text);
         instruction.source_line = string(merging, instruction.source_line);
         instruction.reason = string(merging, instruction.reason);
         *VEC_PUSH(trace->arena, &trace->instructions) = instruction;
     }
+    trace->lists_instructions |= piece->lists_instructions;
     merge_counters(merging, source);
     merge_hardware(merging);
 }

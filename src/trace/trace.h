@@ -57,6 +57,9 @@ struct trace {
     TABLE(struct metric) metrics;
     VEC(struct reading) readings;
     VEC(struct instruction) instructions;
+    bool lists_instructions; /* a thread trace or a source page was given, even if it is empty */
+    VEC(struct unread_file) unread_stalls;
+    const char *no_stalls_reason; /* why their folder gave none, or NULL */
     VEC(struct device_sample) samples;
     VEC(struct measured_roof) roofs;
     VEC(struct listed_gpu) listed_gpus;

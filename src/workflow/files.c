@@ -29,11 +29,6 @@ struct listing {
     TABLE(struct identity) seen;
 };
 
-struct names {
-    const char **items;
-    uint32_t count, capacity;
-};
-
 static const char *name_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -106,7 +101,7 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* `folder` is empty or ends in a slash. Hidden files are left out. */
-static bool list_folder(struct arena *arena, const char *folder, struct names *paths)
+static bool list_folder(struct arena *arena, const char *folder, struct paths *paths)
 {
     struct arena *scope = arena_child(arena);
     DIR *open_folder = opendir(*folder ? folder : ".");
@@ -126,11 +121,30 @@ static bool list_folder(struct arena *arena, const char *folder, struct names *p
     return true;
 }
 
+bool files_in_folder(struct arena *arena, const char *folder, struct paths *paths)
+{
+    return list_folder(
+        arena, slice_ends(slice_of(folder), "/") ? folder : text_format(arena, "%s/", folder),
+        paths);
+}
+
+bool files_is_set_table(const char *name)
+{
+    return set_table(name) != NULL;
+}
+
+bool files_is_special(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
 /* Counter passes are often named after the trace, with a word of their own. */
 static void add_rest_of_set(struct listing *listing, const char *path)
 {
     const char *name = name_of(path), *table = set_table(name);
-    struct names beside = {0};
+    struct paths beside = {0};
 
     if ((!table && !is_of_workload(name)) ||
         !list_folder(listing->arena, text_copy(listing->arena, slice_between(path, name)), &beside))
@@ -158,13 +172,10 @@ static bool add_folder(struct listing *listing, const char *path, int depth, str
 {
     static const char *const endings[] = {".csv", ".tsv",   ".json", ".db", ".sqlite",
                                           "-rep", ".qdrep", ".rpd",  NULL};
-    struct names paths = {0};
+    struct paths paths = {0};
     bool has_profiles = false, is_workload = false;
 
-    if (!list_folder(listing->arena,
-                     slice_ends(slice_of(path), "/") ? path
-                                                     : text_format(listing->arena, "%s/", path),
-                     &paths))
+    if (!files_in_folder(listing->arena, path, &paths))
         return error_set(err, ERROR_UNREADABLE, "check the folder's permissions", "%s: %s", path,
                          strerror(errno));
     for (uint32_t i = 0; i < paths.count; i++) {

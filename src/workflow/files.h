@@ -25,6 +25,21 @@ struct candidate_files {
 bool files_list(struct arena *arena, const char *const *paths, size_t count,
                 struct candidate_files *files, struct error *err);
 
+struct paths {
+    const char **items;
+    uint32_t count, capacity;
+};
+
+/* Adds the paths of all that is in a folder and not hidden. False, with errno, if it is unreadable.
+ */
+bool files_in_folder(struct arena *arena, const char *folder, struct paths *paths);
+
+/* Whether the name is that of one of rocprofv3's CSV tables. */
+bool files_is_set_table(const char *name);
+
+/* Whether it is anything but a plain file, such as a pipe that would never end. */
+bool files_is_special(const char *path);
+
 /* Whether two files lie in one folder, and their names begin alike up to the table's name. */
 bool files_share_prefix(const char *a, const char *b);
 

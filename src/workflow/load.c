@@ -3,6 +3,7 @@
 #include "read/reader.h"
 #include "workflow/files.h"
 #include "workflow/kinship.h"
+#include "workflow/stall_files.h"
 
 #define SEVERAL_RUNS_HINT "name the files of one run; a report covers one at a time"
 
@@ -196,5 +197,7 @@ const struct trace *workflow_load(struct arena *arena, const struct inputs *inpu
     if (!run)
         return NULL;
     run->path = inputs->items[0];
+    if (inputs->stall_folder)
+        stall_files_add(run, inputs->stall_folder, control);
     return trace_finish(run, knowledge, control, err) ? run : NULL;
 }

@@ -7,6 +7,7 @@
 struct inputs {
     const char **items; /* files, folders, or "-" for standard input */
     uint32_t count, capacity;
+    const char *stall_folder; /* or NULL */
 };
 
 /* Reads the files and joins those of one run. Another form of what was read is left out; a file of

@@ -131,7 +131,7 @@ static bool dump(void *arg, struct error *err)
 {
     void **args = arg;
     struct control control = {0};
-    const struct inputs inputs = {(const char **)&args[1], 1, 1};
+    const struct inputs inputs = {.items = (const char **)&args[1], .count = 1};
     const struct trace *trace =
         workflow_load(args[0], &inputs, knowledge_load(args[0]), &control, err);
 

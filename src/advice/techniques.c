@@ -1,0 +1,185 @@
+#include "advice/techniques.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "knowledge/document.h"
+
+#define CATALOGUE "knowledge/proven_optimizations.yaml"
+/* The contract's guards. */
+#define LEAST_SHARE 0.05
+#define HIGH_END_KEPT 0.85
+#define LEAST_GAIN 1.02
+
+struct signal {
+    const char *name;
+    double value;
+};
+
+static double find_signal(const struct signal *signals, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(signals[i].name, name) == 0)
+            return signals[i].value;
+    return NAN;
+}
+
+static double recorded(int32_t value)
+{
+    return value < 0 ? NAN : (double)value;
+}
+
+static double kernel_signal(const struct advisor *advisor, const struct kernel_limit *limit,
+                            const char *name)
+{
+    const double *of = limit->figures.of;
+    const struct signal signals[] = {
+        {"share", kernel_share_of_run(advisor, limit->kernel)},
+        {"registers", recorded(limit->launch->registers) + MAX(limit->launch->accumulators, 0)},
+        {"waves", limit->has_occupancy ? limit->occupancy.waves : NAN},
+        {"shared_bytes", recorded(limit->launch->shared_bytes)},
+        {"above_ridge", point_intensity(&limit->point) > point_ridge(&limit->point)},
+        {"matmul", limit_is_matmul(limit)},
+        {"reduction", strcmp(limit->category, "Reduction") == 0},
+        {"uncoalesced", limit_has_fault(limit, FAULT_UNCOALESCED)},
+        {"reuse", limit_is_matmul(limit) || point_intensity(&limit->point) >= 1},
+        {"vector", of[VECTOR_PCT] / 100},
+        {"matrix", of[MATRIX_PCT] / 100},
+        {"bandwidth", of[MEMORY_PCT] / 100},
+        {"transcendentals", of[TRANSCENDENTALS]},
+        {"l1_miss", 1 - of[L1_HIT_PCT] / 100},
+        {"l2_hit", of[L2_HIT_PCT] / 100},
+        {"conflicts", of[CONFLICTS]},
+        {"bytes", figures_bytes(&limit->figures)},
+    };
+
+    return find_signal(signals, COUNT_OF(signals), name);
+}
+
+static double run_signal(const struct advisor *advisor, const char *name)
+{
+    const struct analysis *analysis = advisor->analysis;
+    const struct account *sum = &analysis->devices.sum;
+    double span_ns = sum->total_ns > 0 ? (double)sum->total_ns : NAN;
+    const struct signal signals[] = {
+        {"copies", (double)sum->ns[CAUSE_COPIES] / span_ns},
+        {"copy_streams", (double)analysis->copies.host_streams},
+        {"copy_bytes", (double)analysis->copies.host.bytes / (double)analysis->copies.host.sized},
+        {"launches", (double)analysis->kernels.calls},
+        {"kernel_us",
+         (double)analysis->kernels.total_ns / (double)analysis->kernels.calls / MICROSECOND},
+        {"overhead",
+         (double)(sum->ns[CAUSE_LAUNCH] + sum->ns[CAUSE_HOST] + sum->ns[CAUSE_SYNCHRONIZATION]) /
+             span_ns},
+        {"idle", (double)account_idle_ns(sum) / span_ns},
+        {"device_syncs", (double)analysis->calls.kind_count[CALL_SYNCHRONIZATION]},
+    };
+
+    return find_signal(signals, COUNT_OF(signals), name);
+}
+
+static double signal_of(const struct advisor *advisor, const struct kernel_limit *limit,
+                        const char *name)
+{
+    double value = limit ? kernel_signal(advisor, limit, name) : NAN;
+
+    return isnan(value) ? run_signal(advisor, name) : value;
+}
+
+/* "> 96", "< 0.05" or "<= 4" */
+static bool holds(double value, const char *condition)
+{
+    double bound = strtod(condition + 2, NULL);
+
+    return *condition == '>' ? value > bound
+                             : value < bound || (condition[1] == '=' && value == bound);
+}
+
+static const struct node *entry_of(struct advisor *advisor, const char *change_type)
+{
+    if (!advisor->catalogue)
+        advisor->catalogue = document_load(advisor->arena, CATALOGUE);
+    const struct node *entry = advisor->catalogue->first;
+
+    while (entry->next && strcmp(node_text(entry, "change_type"), change_type) != 0)
+        entry = entry->next;
+    return entry;
+}
+
+const char *technique_words(struct advisor *advisor, const char *change_type)
+{
+    return node_text(entry_of(advisor, change_type), "what");
+}
+
+bool technique_applies(struct advisor *advisor, const char *change_type,
+                       const struct kernel_limit *limit)
+{
+    const struct node *entry = entry_of(advisor, change_type), *arch = node_items(entry, "arch");
+    const char *architecture =
+        limit ? trace_text(advisor->analysis->trace, limit->gpu->architecture) : "";
+
+    while (arch && strcmp(arch->text, architecture) != 0)
+        arch = arch->next;
+    for (const struct node *test = node_items(entry, "when"); test; test = test->next)
+        if (!holds(signal_of(advisor, limit, test->key), test->text))
+            return false;
+    return arch || !node_member(entry, "arch");
+}
+
+static const char *explain(struct advisor *advisor, const struct node *entry,
+                           const struct kernel_limit *limit, const struct prediction *prediction)
+{
+    struct arena *arena = advisor->arena;
+    struct buffer text = {.arena = arena};
+
+    buffer_format(&text, "The catalogue's range, %.2f-%.2fx, is a prior and no measurement",
+                  prediction->prior[0], prediction->prior[1]);
+    if (prediction->range[1] < prediction->prior[1])
+        buffer_format(&text, "; the measured headroom caps it at %.2fx", prediction->range[1]);
+    buffer_put(&text, ". Its conditions hold:");
+    for (const struct node *test = node_items(entry, "when"); test; test = test->next)
+        buffer_format(&text, " %s %s %s%s", test->key,
+                      units_real(arena, signal_of(advisor, limit, test->key)), test->text,
+                      test->next ? "," : ".");
+    return buffer_text(&text);
+}
+
+static const struct prediction *predict(struct advisor *advisor, const struct node *entry,
+                                        const struct kernel_limit *limit, double headroom)
+{
+    const struct node *model =
+        node_member(document_load(advisor->arena, "knowledge/change_impact_models.yaml"),
+                    node_text(entry, "change_type"));
+    double share = limit ? kernel_share_of_run(advisor, limit->kernel) : 1;
+
+    if (!model || !(share >= LEAST_SHARE) || headroom < LEAST_GAIN)
+        return NULL;
+    struct prediction *prediction = NEW(advisor->arena, struct prediction);
+    const struct node *low = node_items(model, "range");
+
+    prediction->prior[0] = strtod(low->text, NULL);
+    prediction->prior[1] =
+        fmax(HIGH_END_KEPT * strtod(low->next->text, NULL), prediction->prior[0]);
+    for (int end = 0; end < 2; end++) {
+        prediction->range[end] = fmin(prediction->prior[end], headroom);
+        prediction->whole_run[end] =
+            advisor->time ? 1 / (1 - share + share / prediction->range[end]) : NAN;
+    }
+    prediction->confidence = node_real(model, "confidence");
+    prediction->intensity = limit ? point_intensity(&limit->point) : NAN;
+    prediction->citation = text_format(advisor->arena, CATALOGUE "#%s", node_text(entry, "id"));
+    prediction->rationale = explain(advisor, entry, limit, prediction);
+    return prediction;
+}
+
+bool technique_attach(struct advisor *advisor, struct recommendation *recommendation,
+                      const char *change_type, const struct kernel_limit *limit, double headroom)
+{
+    if (!technique_applies(advisor, change_type, limit))
+        return false;
+    recommendation->technique = change_type;
+    if (advisor->analysis->counters.all.count > 0)
+        recommendation->prediction =
+            predict(advisor, entry_of(advisor, change_type), limit, headroom);
+    return true;
+}

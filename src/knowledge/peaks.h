@@ -1,0 +1,44 @@
+/* The most that a GPU can compute and move in a second. */
+#ifndef KNOWLEDGE_PEAKS_H
+#define KNOWLEDGE_PEAKS_H
+
+#include "base/text.h"
+#include "knowledge/dtype.h"
+
+enum peak_source { PEAK_NONE, PEAK_DATASHEET, PEAK_MEASURED, PEAK_GIVEN };
+
+struct peak {
+    double per_second; /* NaN if there is none */
+    enum peak_source source;
+};
+
+struct peaks {
+    const char *product; /* the table's name for it, or NULL */
+    struct peak vector[DTYPES], matrix[DTYPES];
+    struct peak memory, link;
+};
+
+/* What is not recorded is "" or 0. */
+struct gpu_identity {
+    const char *name, *architecture;
+    int64_t units, memory_bytes;
+};
+
+struct peaks peaks_none(void);
+
+/* From knowledge/gpus.yaml. A GPU that is not listed has none. */
+struct peaks peaks_of_product(struct arena *arena, struct gpu_identity gpu);
+
+/* Gives `peaks` those of `more` that it lacks. */
+void peaks_fill(struct peaks *peaks, const struct peaks *more);
+
+static inline void peak_set(struct peak *peak, double per_second, enum peak_source source)
+{
+    if (per_second > 0)
+        *peak = (struct peak){per_second, source};
+}
+
+/* "datasheet", "measured" or "given"; NULL for none. */
+const char *peak_source_name(enum peak_source source);
+
+#endif

@@ -1,0 +1,232 @@
+/* The roofline. The contract leaves its key out where there is no point to draw. */
+#include <math.h>
+
+#include "knowledge/symbol.h"
+#include "sections/section.h"
+
+static const char *const regimes[] = {NULL, "memory", "balanced", "compute"};
+
+static bool is_lower_bound(const struct point *point)
+{
+    return point->figures && point->figures->flops_are_partial;
+}
+
+static bool is_estimate(const struct point *point)
+{
+    return point->shaped || point->figures->flops_are_estimated ||
+           point->figures->reads_are_estimated;
+}
+
+static const char *confidence_of(const struct point *point)
+{
+    return point->figures && figures_have_all_bytes(point->figures) && !point->is_above_peak
+               ? "high"
+               : "low";
+}
+
+static void write_launches(const struct figures *figures, struct json_writer *w)
+{
+    jw_array(w, "first_launches");
+    for (uint32_t i = 0; figures && i < figures->launches.count; i++) {
+        const struct launch_work *launch = &figures->launches.items[i];
+
+        jw_object(w, NULL);
+        jw_int(w, "id", launch->id);
+        jw_int(w, "duration_ns", launch->duration_ns);
+        jw_real(w, "ai", launch->flops / launch->bytes);
+        jw_real(w, "achieved_flops_per_s",
+                launch->duration_ns > 0 ? launch->flops * SECOND / (double)launch->duration_ns
+                                        : NAN);
+        jw_end(w);
+    }
+    jw_end(w);
+}
+
+static void write_point(const struct roofline *roofline, const struct point *point,
+                        struct json_writer *w)
+{
+    jw_object(w, NULL);
+    jw_text(w, "name", point->name);
+    jw_real(w, "ai", point_intensity(point));
+    jw_real(w, "achieved_flops_per_s", point_rate(point));
+    jw_real(w, "flops", point->flops);
+    jw_int(w, "bytes", point->bytes < 0x1p63 ? (int64_t)point->bytes : UNKNOWN);
+    jw_int(w, "duration_ns", point->duration_ns);
+    jw_percent(w, "duration_pct", percent(point->duration_ns, roofline->total_ns));
+    jw_text(w, "fp_type", dtype_name(point->dtype));
+    jw_text(w, "bottleneck_class", regimes[point->regime]);
+    jw_text(w, "confidence", confidence_of(point));
+    jw_text(w, "source", point->shaped ? "shapes" : "counters");
+    jw_text(w, "kernel", point->shaped ? point->shaped->kernel : point->name);
+    jw_int(w, "count", point->count);
+    jw_bool(w, "estimate", is_estimate(point));
+    jw_bool(w, "lower_bound", is_lower_bound(point));
+    jw_bool(w, "above_peak", point->is_above_peak);
+    jw_real(w, "peak_flops_per_s", point->roof.per_second);
+    jw_real(w, "peak_bytes_per_s", point->peaks->memory.per_second);
+    jw_percent(w, "pct_of_compute_peak", point->compute_pct);
+    jw_percent(w, "pct_of_memory_peak", point->memory_pct);
+    write_launches(point->figures, w);
+    jw_end(w);
+}
+
+/* The contract has one peak for each type: the vector units' for the two wide ones. */
+static void write_peaks(const struct peaks *peaks, struct json_writer *w)
+{
+    jw_object(w, "arch_peaks");
+    for (enum dtype dtype = 0; dtype < DTYPES; dtype++) {
+        bool is_vector = dtype == DTYPE_FP32 || dtype == DTYPE_FP64 || !peaks->matrix[dtype].source;
+        struct peak peak = is_vector ? peaks->vector[dtype] : peaks->matrix[dtype];
+
+        if (peak.source)
+            jw_real(w, dtype_name(dtype), peak.per_second);
+    }
+    jw_end(w);
+    jw_real(w, "hbm_bandwidth_bytes_per_s", peaks->memory.per_second);
+}
+
+static void write_json(const struct report *report, struct json_writer *w)
+{
+    const struct trace *trace = report->analysis->trace;
+    const struct roofline *roofline = &report->analysis->limits.roofline;
+    const struct point *main = roofline->main;
+
+    if (!main)
+        return;
+    jw_object(w, "roofline");
+    jw_text(w, "schema_version", "0.3.x");
+    jw_text(w, "arch",
+            trace_text_or_null(
+                trace, trace->devices.items[main_device(report) == NONE ? 0 : main_device(report)]
+                           .info.architecture));
+    write_peaks(main->peaks, w);
+    jw_text(w, "dtype", dtype_name(main->dtype));
+    jw_text(w, "dtype_confidence",
+            main->shaped                         ? "from_shapes"
+            : !main->figures->dtype_is_from_name ? "from_counters"
+            : main->dtype == DTYPE_FP32          ? "default"
+                                                 : "from_kernel_name");
+    jw_array(w, "kernels");
+    for (uint32_t i = 0; i < kernels_shown(report, roofline->points.count); i++)
+        write_point(roofline, &roofline->points.items[i], w);
+    jw_end(w);
+    if (isnan(point_ridge(main))) {
+        jw_null(w, "ridge_point");
+    } else {
+        jw_object(w, "ridge_point");
+        jw_real(w, "ai", point_ridge(main));
+        jw_real(w, "flops_per_s", main->roof.per_second);
+        jw_end(w);
+    }
+    jw_text(w, "product", main->peaks->product);
+    jw_text(w, "compute_peak_source", peak_source_name(main->roof.source));
+    jw_text(w, "memory_peak_source", peak_source_name(main->peaks->memory.source));
+    jw_end(w);
+}
+
+static const char *phrase_source(struct arena *arena, const struct peaks *peaks, struct peak peak)
+{
+    return peak.source == PEAK_DATASHEET ? text_format(arena, "%s datasheet", peaks->product)
+                                         : peak_source_name(peak.source);
+}
+
+static void add_roofs(struct arena *arena, const struct point *main, struct page *page)
+{
+    struct peak memory = main->peaks->memory;
+
+    if (main->roof.source)
+        page_fact(page, "Compute roof", "%s TFLOP/s in %s (%s)",
+                  units_real(arena, main->roof.per_second / 1e12), dtype_name(main->dtype),
+                  phrase_source(arena, main->peaks, main->roof));
+    else
+        page_fact(page, "Compute roof", "not known for this GPU; give it with `--peak-tflops %s=N`",
+                  dtype_name(main->dtype));
+    if (memory.source)
+        page_fact(page, "Memory roof", "%s (%s)", units_rate(arena, memory.per_second / 1e9),
+                  phrase_source(arena, main->peaks, memory));
+    else
+        page_fact(page, "Memory roof", "not known for this GPU; give it with `--peak-gbps N`");
+    if (!isnan(point_ridge(main)))
+        page_fact(page, "Ridge", "%s FLOP/byte", units_real(arena, point_ridge(main)));
+}
+
+static const char *why_no_points(const struct analysis *analysis)
+{
+    for (uint32_t i = 0; i < analysis->limits.count; i++)
+        if (analysis->limits.items[i].point.flops == 0 &&
+            !analysis->limits.items[i].figures.flops_are_partial)
+            return "No points: the counted kernels do no floating-point arithmetic, or their bytes "
+                   "or times are not measured.";
+    if (analysis->limits.count > 0)
+        return "No points: no kernel has its arithmetic, its bytes and its time measured.";
+    return analysis->trace->from_pytorch ? "No points: they need hardware counters, or the shapes "
+                                           "of matrix operators (`record_shapes=True`)."
+                                         : "No points: they need hardware counters.";
+}
+
+enum remark { FROM_SHAPES, CRUDE, PARTIAL, ONE_WAY, ABOVE, REMARKS };
+
+static void add_row(struct arena *arena, const struct point *point, bool *remarks,
+                    struct page *page)
+{
+    remarks[FROM_SHAPES] |= point->shaped != NULL;
+    remarks[CRUDE] |= point->figures && is_estimate(point);
+    remarks[PARTIAL] |= is_lower_bound(point);
+    remarks[ONE_WAY] |= point->figures && !figures_have_all_bytes(point->figures);
+    remarks[ABOVE] |= point->is_above_peak;
+    PAGE_ROW(page, units_time(arena, point->duration_ns), units_real(arena, point_intensity(point)),
+             text_format(arena, "%s%s",
+                         is_estimate(point)      ? "~"
+                         : is_lower_bound(point) ? "≥"
+                                                 : "",
+                         units_real(arena, point_rate(point) / 1e9)),
+             point->is_above_peak
+                 ? "above"
+                 : units_percent(arena,
+                                 point->regime ? fmax(point->compute_pct, point->memory_pct) : NAN),
+             regimes[point->regime], dtype_name(point->dtype), confidence_of(point),
+             point->shaped
+                 ? point->name + (text_starts(point->name, "aten::") ? strlen("aten::") : 0)
+                 : symbol_short(arena, point->name));
+}
+
+static void add_blocks(const struct report *report, struct page *page)
+{
+    static const struct column columns[] = {
+        {"Time", COLUMN_NUMBER},      {"AI", COLUMN_NUMBER},    {"GFLOP/s", COLUMN_NUMBER},
+        {"Of roof", COLUMN_NUMBER},   {"Regime", COLUMN_WORDS}, {"Dtype", COLUMN_WORDS},
+        {"Confidence", COLUMN_WORDS}, {"Kernel", COLUMN_NAME}};
+    static const char *const texts[REMARKS] = {
+        [FROM_SHAPES] = "Operators are estimates from their shapes: the useful arithmetic and the "
+                        "least traffic, over their kernels' time.",
+        [CRUDE] = "~ is an estimate: every vector instruction is taken as an operation on each "
+                  "lane, or the bytes are estimated.",
+        [PARTIAL] = "Where the matrix units' or the vector units' work is not counted, the "
+                    "arithmetic is a lower bound.",
+        [ONE_WAY] = "With only reads or only writes counted, AI is an upper bound and the "
+                    "confidence is low.",
+        [ABOVE] = "A point above the GPU's peak is not believed: a counter, the time or the peak "
+                  "is wrong, or a cache served the bytes.",
+    };
+    const struct roofline *roofline = &report->analysis->limits.roofline;
+    uint32_t shown = kernels_shown(report, roofline->points.count);
+    bool remarks[REMARKS] = {0};
+
+    if (!roofline->main) {
+        page_add(page, BLOCK_NOTE, "%s", why_no_points(report->analysis));
+        return;
+    }
+    add_roofs(report->arena, roofline->main, page);
+    page_table(page, columns, COUNT_OF(columns));
+    for (uint32_t i = 0; i < shown; i++)
+        add_row(report->arena, &roofline->points.items[i], remarks, page);
+    page_more(page, shown, roofline->points.count, "`--top-kernels 0` lists all");
+    page_add(
+        page, BLOCK_NOTE,
+        "AI is FLOPs for each byte of device memory. The regime names the lower roof at that AI.");
+    for (enum remark remark = 0; remark < REMARKS; remark++)
+        if (remarks[remark])
+            page_add(page, BLOCK_NOTE, "%s", texts[remark]);
+}
+
+const struct section section_roofline = {"Roofline", "roofline?", write_json, add_blocks};
