@@ -110,10 +110,11 @@ static struct finding word_few_blocks(struct wording w)
         "OCCUPANCY",
         "launches too few blocks to fill the GPU",
         "Launch more blocks of",
-        text_format(w.arena, "It runs %s on %s %s.",
+        text_format(w.arena, "It runs %s of %s on %s %s.",
                     units_counted(w.arena, launch_blocks(w.limit->launch), "block"),
+                    units_counted(w.arena, launch_threads(w.limit->launch), "thread"),
                     units_count(w.arena, w.limit->gpu->units), w.dialect->units),
-        "Split the work into more and smaller blocks, or batch several problems into one launch."};
+        "Split the work over more blocks, or batch several problems into one launch."};
 }
 
 static struct finding word_occupancy(struct wording w)

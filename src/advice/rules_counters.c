@@ -10,6 +10,7 @@
 #define MOST_FAULTS 2
 #define LEAST_GAIN 1.1
 #define NOTABLE_STALL_RATIO 0.4
+#define ENOUGH_HITS 1000
 #define HIGH_STALL_RATIO 0.6
 
 struct saving saving_of_kernel(const struct advisor *advisor, const struct kernel *kernel)
@@ -151,10 +152,17 @@ static void advise_on_bound(struct advisor *advisor, const struct kernel_limit *
 
     if (!r)
         return;
-    if (limit->bound != BOUND_LATENCY && limit->headroom > 1)
-        r->evidence = text_format(advisor->arena,
-                                  "%s With the same bytes and arithmetic it can gain %s at most.",
-                                  r->evidence, units_speedup(advisor->arena, limit->headroom));
+    /* The other side's limit is seldom within reach, so the nearer figure is the one to quote. */
+    if (limit->bound == BOUND_COMPUTE || limit->bound == BOUND_BANDWIDTH) {
+        const char *what = limit->bound == BOUND_COMPUTE ? "arithmetic" : "bytes";
+
+        r->impact = text_format(
+            advisor->arena, "%s in proportion to the %s saved, and at most %s with the same %s",
+            advisor->whole ? text_format(advisor->arena, "up to %s on this run; the kernel gains",
+                                         units_speedup(advisor->arena, r->max_speedup))
+                           : "the kernel speeds up",
+            what, units_speedup(advisor->arena, limit->headroom), what);
+    }
     if (technique) {
         add_action(advisor, r, "%s.", technique_words(advisor, technique));
         /* More waves only fill the units; the other techniques remove work. */
@@ -240,10 +248,13 @@ static bool advise_on_stalled_kernel(struct advisor *advisor, const struct stall
 {
     struct arena *arena = advisor->arena;
     const struct stall_part *part = kernel->classes.items, *end = part + kernel->classes.count;
+    bool is_notable = stall_ratio(kernel->stall, kernel->latency) >= NOTABLE_STALL_RATIO
+                          ? (kernel->is_sampled ? kernel->latency : kernel->hits) >= ENOUGH_HITS
+                          : stalls_are_heavy(kernel, NOTABLE_STALL_RATIO);
 
     while (part < end && part->worst.class->is_busy)
         part++;
-    if (part == end || !kernel->has_text || !stalls_are_heavy(kernel, NOTABLE_STALL_RATIO) ||
+    if (part == end || !kernel->has_text || !is_notable ||
         percent(part->stall, kernel->latency) < 5)
         return false;
     const struct stall_class *class = part->worst.class;
@@ -279,6 +290,5 @@ void advise_on_stalls(struct advisor *advisor)
     struct recommendation *r = inform(advisor, "ATT Analysis", "ATT-ANALYSIS");
     r->issue = "The instruction stalls show nothing to act on.";
     r->suggestion = "Look at the counters, or trace more waves";
-    r->evidence = "No stall is both large and seen in 100 waves or more, but for those at busy "
-                  "arithmetic units.";
+    r->evidence = "The stalls are small, too few to tell, or at arithmetic units that are busy.";
 }

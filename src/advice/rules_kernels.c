@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "advice/findings.h"
+
 #define DOMINANT_PCT 20
 #define FUSIBLE_PCT 20
 /* A kernel that is shorter than this ends before more blocks could help it. */
@@ -92,6 +94,7 @@ static void add_kernel_actions(struct advisor *advisor, struct recommendation *r
     static const char *const limits[] = {
         [LIMIT_REGISTERS] = "its registers", [LIMIT_BLOCK] = "its block size"};
     const struct configuration *main = kernel->configurations;
+    const struct kernel_limit *limit = limit_of_kernel(&advisor->analysis->limits, kernel);
 
     r->kernel = kernel;
     add_estimate(advisor, r, kernel);
@@ -100,11 +103,13 @@ static void add_kernel_actions(struct advisor *advisor, struct recommendation *r
         add_action(advisor, r, LIBRARY_KERNEL_ACTION);
         return;
     }
-    add_action(advisor, r,
-               limit_of_kernel(&advisor->analysis->limits, kernel)
-                   ? "Its counters are too few to tell what limits it."
-                   : "A trace cannot tell whether memory, arithmetic or "
-                     "latency limits it; hardware counters can.");
+    if (limit)
+        add_action(advisor, r, "%s",
+                   finding_of_bound(advisor->arena, advisor->analysis, limit).evidence);
+    else
+        add_action(advisor, r,
+                   "A trace cannot tell whether memory, arithmetic or latency limits it; hardware "
+                   "counters can.");
     if (main->has_occupancy && main->occupancy.percent < 50)
         add_action(advisor, r, "Its theoretical occupancy is %s, limited by %s.",
                    units_percent(advisor->arena, main->occupancy.percent),

@@ -114,6 +114,8 @@ static const char *describe_supplement(struct arena *arena, const struct analysi
     if (analysis->stalls.count > 0)
         buffer_format(&text, " It has the stalls of %s, by instruction.",
                       units_counted(arena, analysis->stalls.count, "kernel"));
+    else if (trace->lists_instructions)
+        buffer_put(&text, " Its thread trace has no instruction.");
     if (analysis->ranges.count > 0)
         buffer_format(&text, " It has %s.",
                       units_counted(arena, analysis->ranges.count, "named range"));
@@ -395,6 +397,7 @@ struct verdict verdict_reach(struct arena *arena, const struct analysis *analysi
     static const char *const classes[] = {"data_insufficient", "compute", "memory_transfer",
                                           "memory_transfer",   "latency", "mixed"};
     struct verdict verdict = reach(arena, analysis, quality);
+    const struct stalled_kernel *stalled = analysis->stalls.items;
     const struct kernel_limit *limit = leading_limit(analysis);
 
     if (verdict.device && analysis->kernels.basis == BASIS_TIMELINE)
@@ -408,6 +411,13 @@ struct verdict verdict_reach(struct arena *arena, const struct analysis *analysi
                         phrase_bound(limit->bound));
         verdict.is_of_kernel = true;
         verdict.confidence = 0.5;
+    }
+    if (!verdict.is_of_kernel && trace_lacks_timeline(analysis->trace) && stalled &&
+        stalled->classes.count > 0) {
+        verdict.headline =
+            text_format(arena, "%s stalls most on %s", phrase_kernel(arena, stalled->name),
+                        stalled->classes.items[0].worst.class->what);
+        verdict.is_of_kernel = true;
     }
     if (!verdict.is_withheld)
         verdict.summary = summarize(arena, analysis, &verdict);

@@ -1,6 +1,7 @@
 #include "analysis/kernels.h"
 
 #include "analysis/totals.h"
+#include "knowledge/symbol.h"
 
 #define WARMUP_SAMPLES 1000
 
@@ -301,6 +302,25 @@ static int compare_categories(const void *a, const void *b)
     return rank_by_time(x->total_ns, x->name, y->total_ns, y->name);
 }
 
+static void label_kernels(struct arena *arena, struct kernel_list *list)
+{
+    struct strings names = {0};
+    uint32_t *uses = NEW_ARRAY(arena, uint32_t, list->count);
+
+    for (uint32_t i = 0; i < list->count; i++) {
+        list->items[i].label = symbol_short(arena, list->items[i].name);
+        uses[strings_add(arena, &names, slice_of(list->items[i].label))]++;
+    }
+    for (uint32_t i = 0; i < list->count; i++) {
+        struct kernel *kernel = &list->items[i];
+        struct slice base = symbol_base(kernel->name), whole = symbol_with_templates(kernel->name);
+
+        if (uses[strings_find(&names, slice_of(kernel->label))] > 1 &&
+            slice_is(base, kernel->label) && slice_ends(whole, ">") && base.at >= whole.at)
+            kernel->label = text_copy(arena, slice_between(base.at, whole.at + whole.size));
+    }
+}
+
 struct kernel_table kernels_analyze(struct arena *arena, const struct view *view)
 {
     struct kernel_table table = {0}, filtered = {0};
@@ -318,6 +338,9 @@ struct kernel_table kernels_analyze(struct arena *arena, const struct view *view
         table.hotspots =
             min_duration_ns > 0 ? list_kernels(arena, view, min_duration_ns, &filtered) : table.all;
     }
+    label_kernels(arena, &table.all);
+    if (table.hotspots.items != table.all.items)
+        label_kernels(arena, &table.hotspots);
     for (uint32_t i = 0; i < table.all.count; i++)
         add_to_totals(arena, &table, &table.all.items[i]);
     VEC_SORT(&table.categories, compare_categories);

@@ -21,6 +21,7 @@ struct configuration {
 
 struct kernel {
     const char *name, *category;
+    const char *label; /* for tables: the short name, with template arguments if others share it */
     uint32_t string;
     unsigned traits;
     int64_t calls, untimed; /* `calls` includes the untimed, `time` does not */

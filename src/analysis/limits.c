@@ -72,18 +72,35 @@ static void add_fault(struct kernel_limit *limit, enum fault fault, bool is_foun
         limit->gains[fault] = isnan(most_gain) ? NAN : fmin(fmax(most_gain, 1), 100);
 }
 
+/* The launch's waves, over those that the GPU could hold of it at once. RDNA's units are recorded
+ * now as CUs and now as pairs of them, so there it is NaN. */
+static double grid_fill(const struct kernel_limit *limit, const struct trace *trace)
+{
+    double lanes = trace->vendor == VENDOR_AMD ? 64 : 32;
+    double waves =
+        (double)launch_blocks(limit->launch) * ceil((double)launch_threads(limit->launch) / lanes);
+
+    if (!limit->has_occupancy || waves == 0 || limit->gpu->units == 0 ||
+        text_starts(trace_text(trace, limit->gpu->architecture), "gfx1"))
+        return NAN;
+    return waves / ((double)limit->gpu->units * PARTITIONS_PER_UNIT * limit->occupancy.waves);
+}
+
 /* Curing a fault of the arithmetic leaves the limit of the memory, and the other way round. */
 static void find_faults(struct kernel_limit *limit, const struct trace *trace)
 {
     const double *of = limit->figures.of;
     double until_memory = 100 / of[MEMORY_PCT], until_compute = 100 / of[COMPUTE_PCT];
     double blocks = (double)launch_blocks(limit->launch), units = (double)limit->gpu->units;
+    /* Surplus requests that the L1 cache serves cost no bandwidth. */
+    double wasted = of[ACCESS_EXCESS] * (1 - fmax(of[L1_HIT_PCT], 0) / 100);
+    double fill = grid_fill(limit, trace);
     bool is_waiting = limit->bound == BOUND_LATENCY || limit->bound == BOUND_UNKNOWN;
     bool is_streaming = point_intensity(&limit->point) < 0.5 && !limit_is_matmul(limit);
 
     add_fault(limit, FAULT_UNCOALESCED,
               of[ACCESS_EXCESS] >= (trace->vendor == VENDOR_AMD ? 2 : 1.5),
-              fmin(of[ACCESS_EXCESS], until_compute));
+              fmin(fmin(of[ACCESS_EXCESS], until_compute), limit->headroom * fmax(wasted, 1)));
     add_fault(limit, FAULT_BANK_CONFLICTS,
               isnan(of[CONFLICTS]) ? of[CONFLICT_PCT] >= 10
                                    : of[CONFLICTS] >= 0.5 && !(of[CONFLICT_PCT] < 5),
@@ -96,15 +113,17 @@ static void find_faults(struct kernel_limit *limit, const struct trace *trace)
     add_fault(limit, FAULT_FP64,
               of[FP64_PCT] >= BUSY_PCT && !(limit->peaks.vector[DTYPE_FP64].per_second * 4 >
                                             limit->peaks.vector[DTYPE_FP32].per_second),
-              until_memory);
+              fmin(until_memory, limit->peaks.vector[DTYPE_FP32].per_second /
+                                     limit->peaks.vector[DTYPE_FP64].per_second));
     add_fault(limit, FAULT_SPILLS,
               isnan(of[LOCAL_PCT]) ? limit->launch->scratch_bytes > 0 : of[LOCAL_PCT] >= 5,
               until_compute);
-    add_fault(limit, FAULT_FEW_BLOCKS, is_waiting && blocks > 0 && blocks < units,
-              fmin(units / blocks, limit->headroom));
+    add_fault(limit, FAULT_FEW_BLOCKS,
+              is_waiting && blocks > 0 &&
+                  (blocks < units || fill * limit->occupancy.percent < 25) && !(fill >= 1),
+              fmin(isnan(fill) ? units / blocks : 1 / fill, limit->headroom));
     add_fault(limit, FAULT_LOW_OCCUPANCY,
-              is_waiting && limit->has_occupancy && limit->occupancy.percent <= 50 &&
-                  !limit_has_fault(limit, FAULT_FEW_BLOCKS),
+              is_waiting && limit->has_occupancy && limit->occupancy.percent <= 50 && !(fill < 1),
               fmin(100 / limit->occupancy.percent, limit->headroom));
     add_fault(limit, FAULT_CACHE_MISSES,
               limit->bound == BOUND_BANDWIDTH && of[L2_HIT_PCT] < 40 && !is_streaming,

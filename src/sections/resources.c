@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-#include "knowledge/symbol.h"
-
 #define OTHER_CONFIGURATIONS 8
 
 static const char *dimensions(struct arena *arena, const uint32_t *sizes)
@@ -125,7 +123,7 @@ static void add_row(const struct report *report, uint32_t index, struct page *pa
              !row->has_occupancy ? NULL
              : is_lds            ? "LDS"
                                  : limits[row->occupancy.limit],
-             symbol_short(arena, kernel->name));
+             kernel->label);
 }
 
 static void add_blocks(const struct report *report, struct page *page)

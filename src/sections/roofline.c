@@ -24,6 +24,14 @@ static const char *confidence_of(const struct point *point)
                : "low";
 }
 
+/* Of an operator's fastest instance. */
+static double best_rate(const struct point *point)
+{
+    return point->shaped
+               ? point->flops / (double)point->count * SECOND / (double)point->shaped->least_ns
+               : NAN;
+}
+
 static void write_launches(const struct figures *figures, struct json_writer *w)
 {
     jw_array(w, "first_launches");
@@ -59,6 +67,7 @@ static void write_point(const struct roofline *roofline, const struct point *poi
     jw_text(w, "source", point->shaped ? "shapes" : "counters");
     jw_text(w, "kernel", point->shaped ? point->shaped->kernel : point->name);
     jw_int(w, "count", point->count);
+    jw_real(w, "best_flops_per_s", best_rate(point));
     jw_bool(w, "estimate", is_estimate(point));
     jw_bool(w, "lower_bound", is_lower_bound(point));
     jw_bool(w, "above_peak", point->is_above_peak);
