@@ -1,12 +1,12 @@
 # What device monitors call each quantity. Names match in any letter case, and where a record has
 # several of one quantity, the first listed wins. nvidia-smi's are columns without their unit,
 # rocm-smi's are keys, amd-smi's are paths of keys, and RPD's are monitor types. A quantity without
-# a unit is a flag: 1 while it holds, else 0.
+# a unit is a flag: 1 while it holds, else 0. amd-smi's lists end with PerfXpert's spellings.
 - metric: utilization
   unit: "%"
   nvidia_smi: [utilization.gpu]
   rocm_smi: [GPU use (%)]
-  amd_smi: [usage.gfx_activity, usage.gfx_usage, gfx]
+  amd_smi: [usage.gfx_activity, usage.gfx_usage, gfx, gfx_busy_pct, utilization]
 - metric: utilization_memory
   unit: "%"
   nvidia_smi: [utilization.memory]
@@ -34,7 +34,8 @@
   unit: W
   nvidia_smi: [power.draw, power.draw.average, power.draw.instant]
   rocm_smi: [Average Graphics Package Power (W), Current Socket Graphics Package Power (W)]
-  amd_smi: [power.socket_power, power.current_socket_power, power.average_socket_power, power_usage]
+  amd_smi: [power.socket_power, power.current_socket_power, power.average_socket_power, power_usage,
+            power_w, power.socket, power]
   rpd: [power]
 - metric: power_limit
   unit: W
@@ -49,7 +50,7 @@
 - metric: temperature_edge
   unit: C
   rocm_smi: [Temperature (Sensor edge) (C)]
-  amd_smi: [temperature.edge]
+  amd_smi: [temperature.edge, temp_edge_c, temp]
   rpd: [temp]
 - metric: temperature_junction
   unit: C
@@ -76,7 +77,7 @@
   unit: hz
   nvidia_smi: [clocks.current.graphics, clocks.gr, clocks.current.sm, clocks.sm]
   rocm_smi: ["sclk clock speed:", sclk clock level]
-  amd_smi: [clock.gfx_0.clk, gfx_clk, gfx_clock]
+  amd_smi: [clock.gfx_0.clk, gfx_clk, gfx_clock, sclk_mhz, sclk]
   rpd: [sclk]
 - metric: clock_graphics_limit
   unit: hz
@@ -86,7 +87,7 @@
   unit: hz
   nvidia_smi: [clocks.current.memory, clocks.mem]
   rocm_smi: ["mclk clock speed:", mclk clock level]
-  amd_smi: [clock.mem_0.clk, mem_clock]
+  amd_smi: [clock.mem_0.clk, mem_clock, mclk_mhz, mclk]
 - metric: clock_memory_limit
   unit: hz
   nvidia_smi: [clocks.max.memory, clocks.max.mem]

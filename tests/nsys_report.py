@@ -202,7 +202,7 @@ def every_kind():
     report.kernel("gemm(int)", 100, 200, 31, more={**sizes, 27: 1 << 33, 29: 14}, **here)
     report.record(102, {1: 4096, 2: 1, 4: 1, 5: 2, 11: 15, 13: 16}, 300, 400, 32, **here)
     report.record(102, {1: 512, 2: 2, 4: 2, 5: 0}, 410, 420, 39, **here)
-    report.record(102, {1: 8192, 2: 11, 10: 2}, 430, 440, 0, stream=0, device=1)
+    report.record(102, {1: 8192, 2: 11, 10: 2, 12: 0x9000}, 430, 440, 0, stream=0, device=1)
     report.record(103, {1: 64, 2: 255, 3: 17, 4: 2, 5: 18}, 500, 600, 33, **here)
     report.record(107, {1: 19, 2: 20}, 700, 800, 34, **here)
     report.record(106, {1: 21, 2: 22}, correlation=35, **here)
@@ -212,6 +212,12 @@ def every_kind():
     report.memory(900, 0x7000, 256, device=1)
     report.memory(910, 0x7000, 256, is_free=True, device=1)
     report.memory(920, 0x8000, 128, kind=1, device=1)
+    report.events.append(
+        {1: 119, 124: {1: 425, 2: report.process, 3: 0x9000, 4: {1: 0, 2: 0, 3: 0, 4: 0}}}
+    )
+    report.events.append(
+        {1: 120, 125: {1: 426, 2: 445, 3: 1, 4: report.process, 5: 0x9000, 6: 25, 7: 2}}
+    )
     report.nvtx("NCCL", 1, event_type=75, domain=5)
     report.nvtx("ncclAllReduce", 2, 45, domain=5, registered=True)
     report.nvtx("épocha", 3, 46, thread=101, event_type=60)
@@ -253,7 +259,7 @@ EVERY_KIND = {
     "copy": [
         ("Host-to-Device", 300, 400, 32, 9, 100, 3, None, 15, 2, 1, 4096, 2, 0),
         ("Device-to-Host", 410, 420, 39, 9, 100, 3, None, None, 0, None, 512, 1, 0),
-        ("Unified Host-to-Device", 430, 440, 0, 0, 100, 3, None, None, 4, None, 8192, 0, 2),
+        ("Unified Host-to-Device", 430, 440, 0, 0, 100, 3, None, None, 4, None, 8192, 0, 2, 0x9000),
     ],
     "memset": [("Memset", 500, 600, 33, 9, 100, 3, None, 17, 2, None, 64, 0, 0)],
     "graph": [("Graph 19", 700, 800, 34, 9, 100, 3, 19, None, 2, None)],
@@ -270,5 +276,6 @@ EVERY_KIND = {
     "overhead": [(None, 70, 80)],
     "wait": [(None, 36, 9, 21, 22, 100, 2), (None, 37, 9, None, None, 100, 3)],
     "record": [(None, 35, 9, 21, 22, 100)],
+    "page": [(None, 2, 425, 425, 1, 100, None), (None, 3, 426, 445, 25, 100, 3)],
     "memory": [("allocate", 900, 256, 0x7000, 1, 100), ("free", 910, 256, 0x7000, 1, 100)],
 }

@@ -95,6 +95,11 @@ static const struct {
                                    SEVERITY_DOUBT},
     [NOTE_PAGE_EVENTS] = {"page_events", "page fault or migration event",
                           "not counted as GPU work.", SEVERITY_NOTE},
+    [NOTE_UNUSED_MONITOR_LOG] =
+        {"unused_monitor_log", "monitor log",
+         "named in the environment and left out: it cannot be read (`gpuscope thermal LOG` says "
+         "why), or is of another vendor's GPU.",
+         SEVERITY_NOTE},
 };
 
 static void add(struct assessment *assessment, const char *code, int64_t count,

@@ -94,7 +94,7 @@ static void take_members(struct smi_json *log, const char *at, unsigned depth)
         buffer_add(&log->path, slice_trim(key));
         const char *path = buffer_text(&log->path);
         uint32_t field = monitor_field(log->monitor, (struct slice){path, log->path.size});
-        if (field != NONE)
+        if (field != NONE && (*at != '{' || json_find_member(at, "value")))
             take_value(log, field, at);
         else if (is_name_key(log->tool, path))
             take_name(log, at);
@@ -230,11 +230,30 @@ static int64_t card_number(struct slice key, const char *object)
     return slice_integer(slice_between(key.at + strlen("card"), key.at + key.size));
 }
 
+/* PerfXpert's spelling of a record. Much other JSON has an "id", so a reading must be there too;
+ * and one with "temp_c" is the output of `gpuscope samples`, which may be of either vendor. */
+static int64_t flat_record_gpu(const char *object)
+{
+    static const char *const readings[] = {"temp_edge_c", "temperature",  "temp",
+                                           "power_w",     "power",        "sclk_mhz",
+                                           "sclk",        "gfx_busy_pct", "utilization"};
+    int64_t gpu =
+        known_or(json_member_integer(object, "gpu_id"), json_member_integer(object, "id"));
+
+    for (size_t i = 0; i < COUNT_OF(readings) && gpu != UNKNOWN; i++)
+        if (json_find_member(object, readings[i]))
+            return json_find_member(object, "temp_c") ? UNKNOWN : gpu;
+    return UNKNOWN;
+}
+
 static int64_t gpu_member(struct slice key, const char *object)
 {
+    const char *gpu = json_find_member(object, "gpu");
+
     (void)key;
-    return json_find_member(object, "gpu") ? known_or(json_member_integer(object, "gpu"), -1)
-                                           : UNKNOWN;
+    if (!gpu)
+        return flat_record_gpu(object);
+    return *gpu == '[' || *gpu == '{' ? UNKNOWN : known_or(json_member_integer(object, "gpu"), -1);
 }
 
 static const struct smi_tool rocm_smi = {
@@ -288,7 +307,10 @@ static int probe_rocm_smi(const struct input *input)
 /* Looking for a member can pass over the whole head, which most inputs are spared. */
 static int probe_amd_smi(const struct input *input)
 {
-    return slice_find(input->head, "\"gpu\"") ? probe_log(&amd_smi, input) : 0;
+    bool names_gpu = slice_find(input->head, "\"gpu\"") || slice_find(input->head, "\"gpus\"") ||
+                     slice_find(input->head, "\"gpu_id\"");
+
+    return names_gpu ? probe_log(&amd_smi, input) : 0;
 }
 
 static bool read_rocm_smi(struct arena *scratch, struct input *input, struct trace *trace,

@@ -160,6 +160,7 @@ void monitor_commit(struct monitor *monitor, struct device_sample sample)
 {
     struct trace *trace = monitor->trace;
 
+    sample.starts_record = true;
     for (uint32_t i = 0; i < monitor->quantities.count; i++) {
         struct quantity *quantity = &monitor->quantities.items[i];
 
@@ -171,6 +172,7 @@ void monitor_commit(struct monitor *monitor, struct device_sample sample)
         sample.metric = quantity->metric;
         sample.value = quantity->value;
         *VEC_PUSH(trace->arena, &trace->samples) = sample;
+        sample.starts_record = false;
     }
     monitor_discard(monitor);
 }

@@ -95,12 +95,13 @@ static void add_copy(void *arg, const union cell *cells)
     enum direction direction = kind < COUNT_OF(directions) ? directions[kind] : DIRECTION_UNKNOWN;
     int64_t host_kind =
         cells[direction == DEVICE_TO_HOST ? COPY_TARGET_KIND : COPY_SOURCE_KIND].number;
-    struct transfer transfer = {cells[COPY_BYTES].number, (uint16_t)direction, HOST_MEMORY_UNKNOWN,
-                                0};
+    struct transfer transfer = {.bytes = cells[COPY_BYTES].number,
+                                .direction = (uint16_t)direction};
 
     if (direction >= UNIFIED_HOST_TO_DEVICE) {
         op.flags |= OP_MIGRATION;
         transfer.migration_cause = as_dimension(cells[COPY_MIGRATION_CAUSE].number);
+        transfer.address = cells[COPY_ADDRESS].number;
     } else if (host_kind == PAGEABLE_MEMORY || host_kind == PINNED_MEMORY) {
         transfer.host_memory =
             host_kind == PINNED_MEMORY ? HOST_MEMORY_PINNED : HOST_MEMORY_PAGEABLE;
@@ -219,6 +220,40 @@ static void add_memory_event(void *arg, const union cell *cells)
         trace_add_memory_event(nsys->trace, event);
 }
 
+static void add_cpu_fault(void *arg, const union cell *cells)
+{
+    struct nsys *nsys = arg;
+    struct page_event fault = {
+        .time = {cells[FAULT_START].number, cells[FAULT_START].number},
+        .process = nsys_process(nsys, cells[FAULT_PROCESS].number),
+        .device = NONE,
+        .transfer = NONE,
+        .faults = 1,
+        .kind = PAGE_CPU_FAULT,
+    };
+
+    trace_add_page_event(nsys->trace, fault);
+}
+
+/* A row is a group of faults that the driver served together. */
+static void add_gpu_fault(void *arg, const union cell *cells)
+{
+    struct nsys *nsys = arg;
+    uint32_t process = nsys_process(nsys, cells[FAULT_PROCESS].number);
+    uint32_t faults = as_dimension(cells[FAULT_COUNT].number);
+    struct page_event group = {
+        .time = {cells[FAULT_START].number, cells[FAULT_END].number},
+        .process = process,
+        .device = nsys_device(nsys, process, known_or(cells[FAULT_DEVICE].number, 0)),
+        .transfer = NONE,
+        .faults = MAX(faults, 1),
+        .kind = PAGE_GPU_FAULT,
+        .is_timed = true,
+    };
+
+    trace_add_page_event(nsys->trace, group);
+}
+
 /* Only overhead on a thread that calls CUDA can hold the GPU up. */
 static void add_overhead(void *arg, const union cell *cells)
 {
@@ -274,6 +309,8 @@ bool nsys_read(struct arena *scratch, struct nsys_source source, struct trace *t
         {NSYS_WAITS, add_wait},
         {NSYS_EVENT_RECORDS, add_event_record},
         {NSYS_MEMORY_USE, add_memory_event},
+        {NSYS_CPU_FAULTS, add_cpu_fault},
+        {NSYS_GPU_FAULTS, add_gpu_fault},
         {NSYS_DIAGNOSTICS, add_diagnostic},
         {NSYS_START_TIME, set_base_time},
     };

@@ -49,6 +49,7 @@ uint32_t nsys_thread(struct nsys *nsys, int64_t global_id);
 
 /* Call it before any stream is looked up. */
 bool nsys_read_numbering(struct nsys *nsys, struct error *err);
+uint32_t nsys_device(struct nsys *nsys, uint32_t process, int64_t device_id);
 uint32_t nsys_stream(struct nsys *nsys, int64_t global_pid, int64_t device_id, int64_t stream_id);
 
 /* Call it once every GPU in use is known. */

@@ -6,7 +6,7 @@
 #include "read/nsys_message.h"
 
 /* The kinds of event. Those up to LAST_KNOWN_EVENT without a name here are not GPU work: CPU
- * samples, scheduling, page faults, network metrics and the like. */
+ * samples, scheduling, network metrics and the like. */
 enum {
     EVENT_NVTX = 102,
     EVENT_GPU = 107,
@@ -14,6 +14,8 @@ enum {
     EVENT_DIAGNOSTIC = 110,
     EVENT_IMPORTED_NVTX = 115,
     EVENT_MEMORY_USE = 123,
+    EVENT_CPU_FAULT = 124,
+    EVENT_GPU_FAULT = 125,
     LAST_KNOWN_EVENT = 134,
 };
 
@@ -97,7 +99,7 @@ static bool decode_kernel(const struct nsys_decoding *decoding, const struct nsy
 /* The export gives a copy or a memset its graph node but not its graph, and so do we. */
 static bool decode_copy(const struct nsys_decoding *decoding, const struct nsys_message *record)
 {
-    enum { BYTES = 1, KIND, SOURCE_KIND = 4, TARGET_KIND, MIGRATION_CAUSE = 10, NODE };
+    enum { BYTES = 1, KIND, SOURCE_KIND = 4, TARGET_KIND, MIGRATION_CAUSE = 10, NODE, ADDRESS };
     struct nsys_message copy;
     int64_t row[COPY_COLUMNS];
 
@@ -109,6 +111,7 @@ static bool decode_copy(const struct nsys_decoding *decoding, const struct nsys_
     row[COPY_SOURCE_KIND] = message_number(&copy, SOURCE_KIND);
     row[COPY_TARGET_KIND] = message_number(&copy, TARGET_KIND);
     row[COPY_MIGRATION_CAUSE] = message_number(&copy, MIGRATION_CAUSE);
+    row[COPY_ADDRESS] = message_number(&copy, ADDRESS);
     return add_row(decoding, NSYS_COPIES, row);
 }
 
@@ -256,6 +259,37 @@ static bool decode_memory_use(const struct nsys_decoding *decoding,
     return add_row(decoding, NSYS_MEMORY_USE, row);
 }
 
+static bool decode_cpu_fault(const struct nsys_decoding *decoding, const struct nsys_message *event)
+{
+    enum { AT = 1, OWNER };
+    struct nsys_message fault;
+
+    if (!read_body(decoding, event, FIELDS(AT, OWNER), &fault))
+        return false;
+    int64_t row[FAULT_PROCESS + 1] = {
+        [FAULT_START] = message_number(&fault, AT),
+        [FAULT_PROCESS] = message_number(&fault, OWNER),
+    };
+    return add_row(decoding, NSYS_CPU_FAULTS, row);
+}
+
+static bool decode_gpu_fault(const struct nsys_decoding *decoding, const struct nsys_message *event)
+{
+    enum { FROM = 1, UNTIL, ON_DEVICE, OWNER, COUNT = 6 };
+    struct nsys_message fault;
+
+    if (!read_body(decoding, event, FIELDS(FROM, COUNT), &fault))
+        return false;
+    int64_t row[FAULT_COLUMNS] = {
+        [FAULT_START] = message_number(&fault, FROM),
+        [FAULT_PROCESS] = message_number(&fault, OWNER),
+        [FAULT_END] = message_number(&fault, UNTIL),
+        [FAULT_DEVICE] = message_number(&fault, ON_DEVICE),
+        [FAULT_COUNT] = message_number(&fault, COUNT),
+    };
+    return add_row(decoding, NSYS_GPU_FAULTS, row);
+}
+
 static bool decode_diagnostic(const struct nsys_decoding *decoding,
                               const struct nsys_message *event)
 {
@@ -305,6 +339,10 @@ static bool decode_event(const struct nsys_decoding *decoding, struct slice byte
         return decode_nvtx(decoding, &event);
     case EVENT_MEMORY_USE:
         return decode_memory_use(decoding, &event);
+    case EVENT_CPU_FAULT:
+        return decode_cpu_fault(decoding, &event);
+    case EVENT_GPU_FAULT:
+        return decode_gpu_fault(decoding, &event);
     case EVENT_DIAGNOSTIC:
         return decode_diagnostic(decoding, &event);
     case EVENT_IMPORTED_NVTX:

@@ -18,7 +18,7 @@ bool nsys_read_numbering(struct nsys *nsys, struct error *err)
 
 /* Processes that each see one GPU all call it 0, so a device is known by the machine's number.
  * It is shown by the process's, as the vendor's tools show it. */
-static uint32_t physical_device(struct nsys *nsys, uint32_t process, int64_t device_id)
+uint32_t nsys_device(struct nsys *nsys, uint32_t process, int64_t device_id)
 {
     struct trace *trace = nsys->trace;
     const struct process *owner = &trace->processes.items[process];
@@ -41,7 +41,7 @@ uint32_t nsys_stream(struct nsys *nsys, int64_t global_pid, int64_t device_id, i
 
     if (nsys->streams.items[row].stream == UNKNOWN) {
         uint32_t process = nsys_process(nsys, global_pid);
-        uint32_t device = physical_device(nsys, process, known_or(device_id, 0));
+        uint32_t device = nsys_device(nsys, process, known_or(device_id, 0));
 
         nsys->streams.items[row].stream =
             trace_stream(nsys->trace, (struct stream){known_or(stream_id, 0), 0, process, device});

@@ -32,6 +32,7 @@ static const char *const transfer_columns[] = {
     [COPY_SOURCE_KIND] = "srcKind",
     [COPY_TARGET_KIND] = "dstKind",
     [COPY_MIGRATION_CAUSE] = "migrationCause",
+    [COPY_ADDRESS] = "virtualAddress",
 };
 
 static const char *const call_columns[] = {
@@ -54,6 +55,11 @@ static const char *const memory_columns[] = {
     [USE_BYTES] = "bytes",
     [USE_KIND] = "memKind",
     [USE_OPERATION] = "memoryOperationType",
+};
+
+static const char *const fault_columns[] = {
+    [FAULT_START] = "start",     [FAULT_PROCESS] = "globalPid",        [FAULT_END] = "end",
+    [FAULT_DEVICE] = "deviceId", [FAULT_COUNT] = "numberOfPageFaults",
 };
 
 static const char *const nvtx_columns[] = {
@@ -101,6 +107,8 @@ static const struct scan tables[NSYS_TABLES] = {
     [NSYS_WAITS] = TABLE_OF("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", wait_columns),
     [NSYS_EVENT_RECORDS] = TABLE_OF("CUPTI_ACTIVITY_KIND_CUDA_EVENT", wait_columns),
     [NSYS_MEMORY_USE] = TABLE_OF("CUDA_GPU_MEMORY_USAGE_EVENTS", memory_columns),
+    [NSYS_CPU_FAULTS] = TABLE_OF("CUDA_UM_CPU_PAGE_FAULT_EVENTS", fault_columns),
+    [NSYS_GPU_FAULTS] = TABLE_OF("CUDA_UM_GPU_PAGE_FAULT_EVENTS", fault_columns),
     [NSYS_NVTX] = TABLE_OF("NVTX_EVENTS", nvtx_columns),
     [NSYS_DIAGNOSTICS] = TABLE_OF("DIAGNOSTIC_EVENT", diagnostic_columns),
     [NSYS_START_TIME] = TABLE_OF("TARGET_INFO_SESSION_START_TIME", start_columns),

@@ -16,6 +16,8 @@ enum nsys_table {
     NSYS_WAITS,         /* WAIT_ */
     NSYS_EVENT_RECORDS, /* WAIT_ */
     NSYS_MEMORY_USE,    /* USE_ */
+    NSYS_CPU_FAULTS,    /* FAULT_, up to the process */
+    NSYS_GPU_FAULTS,    /* FAULT_ */
     NSYS_NVTX,          /* NVTX_ */
     NSYS_DIAGNOSTICS,   /* one column: the text */
     NSYS_START_TIME,    /* one column: Unix nanoseconds */
@@ -59,6 +61,7 @@ enum {
     COPY_SOURCE_KIND,
     COPY_TARGET_KIND,
     COPY_MIGRATION_CAUSE,
+    COPY_ADDRESS,
     COPY_COLUMNS,
 };
 
@@ -88,6 +91,8 @@ enum {
     USE_OPERATION,
     USE_COLUMNS,
 };
+
+enum { FAULT_START, FAULT_PROCESS, FAULT_END, FAULT_DEVICE, FAULT_COUNT, FAULT_COLUMNS };
 
 enum {
     NVTX_START,

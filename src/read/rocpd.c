@@ -200,6 +200,7 @@ static void add_region(void *arg, const union cell *cells)
 
     if (text_starts(category, "KFD_")) {
         trace->notes[strstr(category, "DROPPED") ? NOTE_DROPPED_BY_PROFILER : NOTE_PAGE_EVENTS]++;
+        rocpd_add_page_event(rocpd, event, name, time, thread_process(trace, thread));
     } else if (amd_region_is_call(category, name)) {
         struct call call = {time, as_correlation(event->stack_id),
                             text_pool_string(&rocpd->strings, trace, cells[NAME].number), thread};
@@ -329,7 +330,9 @@ static bool read_recording(struct arena *scratch, struct rocpd rocpd, struct err
 
     rocpd.arena = rocpd.strings.arena = rocpd.counter_names.arena = arena_child(scratch);
     rocpd.readings = (struct readings){.arena = rocpd.arena, .trace = rocpd.trace};
+    uint32_t first_page_event = rocpd.trace->page_events.count;
     bool ok = rocpd_read_lookups(&rocpd, err) && rocpd_scan(&rocpd, tables, COUNT_OF(tables), err);
+    rocpd_settle_page_events(rocpd.trace, first_page_event);
     arena_free(rocpd.arena);
     return ok;
 }

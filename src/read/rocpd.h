@@ -22,6 +22,7 @@ struct rocpd_event {
     int64_t category, stack_id;
     int64_t bytes, event_handle, stream_handle;
     const char *message; /* a ROCTx label, or NULL */
+    const char *kfd;     /* the JSON object that describes a page event, padded; or NULL */
     enum direction direction;
     uint32_t kernel, profiled; /* the dispatch that it is, and that one's counters; or NONE */
 };
@@ -60,5 +61,12 @@ const struct rocpd_agent *rocpd_gpu(const struct rocpd *rocpd, int64_t id);
 
 /* An unknown id gives an event of which nothing is known. */
 const struct rocpd_event *rocpd_event(const struct rocpd *rocpd, int64_t id);
+
+/* Keeps a region of a "KFD_" category, if it is a migration or a page fault. */
+void rocpd_add_page_event(struct rocpd *rocpd, const struct rocpd_event *event, const char *name,
+                          struct interval time, uint32_t process);
+
+/* Drops the unpaired form of page events, from `first` on, where the paired form is there too. */
+void rocpd_settle_page_events(struct trace *trace, uint32_t first);
 
 #endif

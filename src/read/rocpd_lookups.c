@@ -4,7 +4,7 @@
 #include "base/json_scan.h"
 
 static const struct rocpd_event unknown_event = {
-    UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL, DIRECTION_UNKNOWN, NONE, NONE,
+    UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL, NULL, DIRECTION_UNKNOWN, NONE, NONE,
 };
 
 static const char *padded_json(struct arena *arena, const char *text)
@@ -133,6 +133,8 @@ static void add_event(void *arg, const union cell *cells)
     event.category = cells[CATEGORY].number;
     event.stack_id = cells[STACK_ID].number;
     event.message = marker_message(rocpd->arena, cells[EVENT_DATA].text);
+    if (strstr(cells[EVENT_DATA].text, "\"kfd\""))
+        event.kfd = json_find_member(padded_json(rocpd->arena, cells[EVENT_DATA].text), "kfd");
     id_map_put(rocpd->arena, &rocpd->event_ids, cells[ID].number, rocpd->events.count);
     *VEC_PUSH(rocpd->arena, &rocpd->events) = event;
 }

@@ -50,8 +50,9 @@ struct instruction {
 struct device_sample {
     uint32_t gpu, gpu_name; /* what the log calls the GPU, such as "0" or "card1"; its model */
     uint32_t metric;
-    int64_t at_ns;   /* on the log's own clock, or UNKNOWN */
-    int64_t held_ns; /* how long the value lasted, in a log of changes only; else 0 */
+    bool starts_record; /* the values of one GPU at one time follow each other */
+    int64_t at_ns;      /* on the log's own clock, or UNKNOWN */
+    int64_t held_ns;    /* how long the value lasted, in a log of changes only; else 0 */
     double value;
 };
 

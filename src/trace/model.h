@@ -64,11 +64,23 @@ enum direction {
 
 enum host_memory { HOST_MEMORY_UNKNOWN, HOST_MEMORY_PAGEABLE, HOST_MEMORY_PINNED };
 
+/* Why unified memory moved, by CUPTI's numbers. */
+enum migration_cause {
+    MIGRATION_UNKNOWN,
+    MIGRATION_PREFETCH, /* the program asked */
+    MIGRATION_FAULT,
+    MIGRATION_SPECULATIVE, /* the driver took the neighbours of a page that faulted */
+    MIGRATION_EVICTION,
+    MIGRATION_ACCESS_COUNTERS,
+    MIGRATION_CAUSES,
+};
+
 /* What a copy or a memset moved. */
 struct transfer {
     int64_t bytes; /* or UNKNOWN */
     uint16_t direction, host_memory;
     uint32_t migration_cause; /* CUPTI's number, for unified memory; else 0 */
+    int64_t address;          /* of migrated memory, where it is recorded; else 0 */
 };
 
 struct collective {
@@ -167,6 +179,19 @@ struct memory_event {
     bool names_agent; /* `device_id` is a ROCm agent, and that may be a CPU */
 };
 
+enum page_event_kind { PAGE_MIGRATION, PAGE_FAILED_MIGRATION, PAGE_CPU_FAULT, PAGE_GPU_FAULT };
+
+/* A page fault, or a migration that the driver reports apart from the GPU's operations. */
+struct page_event {
+    struct interval time; /* an instant, unless `is_timed` */
+    uint32_t process;
+    uint32_t device;   /* or NONE */
+    uint32_t transfer; /* of a migration; else NONE */
+    uint32_t faults;   /* how many a row of faults stands for */
+    enum page_event_kind kind;
+    bool is_timed;
+};
+
 /* What a reader skipped, repaired or learned about the capture. */
 enum note {
     NOTE_TRUNCATED,
@@ -195,6 +220,7 @@ enum note {
     NOTE_CORRECTED_DIRECTION,
     NOTE_REPEATED_CORRELATION,
     NOTE_PAGE_EVENTS,
+    NOTE_UNUSED_MONITOR_LOG,
     NOTES,
 };
 

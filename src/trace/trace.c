@@ -62,6 +62,8 @@ uint32_t trace_transfer(struct trace *trace, struct transfer transfer)
 {
     if (transfer.bytes < 0 || transfer.bytes > MOST_BYTES)
         transfer.bytes = UNKNOWN;
+    if (transfer.address < 0 || transfer.address > INT64_MAX - MOST_BYTES)
+        transfer.address = 0;
     return TABLE_INTERN(trace->arena, &trace->transfers, &transfer);
 }
 
@@ -106,6 +108,14 @@ void trace_add_span(struct trace *trace, struct span_set *set, struct span span)
 {
     if (trace_time_is_sound(span.time))
         *VEC_PUSH(trace->arena, set) = span;
+    else
+        trace->notes[NOTE_SKIPPED]++;
+}
+
+void trace_add_page_event(struct trace *trace, struct page_event event)
+{
+    if (trace_time_is_sound(event.time))
+        *VEC_PUSH(trace->arena, &trace->page_events) = event;
     else
         trace->notes[NOTE_SKIPPED]++;
 }

@@ -45,6 +45,7 @@ struct trace {
     VEC(struct event_record) event_records;
     VEC(struct flow_end) flow_ends;
     VEC(struct memory_event) memory_events; /* by time */
+    VEC(struct page_event) page_events;
     struct interval_set profiler_overhead;
     VEC(struct cut) cuts;
 
@@ -82,6 +83,7 @@ void trace_add_op(struct trace *trace, struct gpu_op op);
 void trace_add_call(struct trace *trace, struct call call);
 void trace_add_span(struct trace *trace, struct span_set *set, struct span span);
 void trace_add_memory_event(struct trace *trace, struct memory_event event);
+void trace_add_page_event(struct trace *trace, struct page_event event);
 bool trace_time_is_sound(struct interval time);
 
 /* Adds an NVTX or ROCTx range. PyTorch's ", seq = N" and ", op_id = N" are split off the label,

@@ -56,6 +56,8 @@ static void put_op(const struct trace *trace, const struct gpu_op *op)
         const struct transfer *transfer = op_transfer(trace, op);
 
         NUMBERS(transfer->bytes, transfer->host_memory, transfer->migration_cause);
+        if (op->flags & OP_MIGRATION)
+            NUMBERS(transfer->address);
     }
 }
 
@@ -112,6 +114,14 @@ static void put_events(const struct trace *trace)
         NUMBERS(event->time.start_ns, event->bytes, event->address, event->device_id,
                 pid_of(trace, event->process));
     }
+    for (uint32_t i = 0; i < trace->page_events.count; i++) {
+        const struct page_event *event = &trace->page_events.items[i];
+
+        begin_row("page", "");
+        NUMBERS(event->kind, event->time.start_ns, event->time.end_ns, event->faults,
+                pid_of(trace, event->process),
+                event->device == NONE ? UNKNOWN : trace->devices.items[event->device].id);
+    }
 }
 
 static void put_devices(const struct trace *trace)
@@ -131,7 +141,7 @@ static bool dump(void *arg, struct error *err)
 {
     void **args = arg;
     struct control control = {0};
-    const struct inputs inputs = {(const char **)&args[1], 1, 1};
+    const struct inputs inputs = {.items = (const char **)&args[1], .count = 1};
     const struct trace *trace =
         workflow_load(args[0], &inputs, knowledge_load(args[0]), &control, err);
 
