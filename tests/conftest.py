@@ -51,7 +51,7 @@ class Program:
 
     def run(self, *words, env=None, **options):
         environment = {
-            **os.environ,
+            **{k: v for k, v in os.environ.items() if not k.endswith("_GPU_MONITOR_LOG")},
             "SOURCE_DATE_EPOCH": "1700000000",
             "ASAN_OPTIONS": "exitcode=99",
             "UBSAN_OPTIONS": "exitcode=99",

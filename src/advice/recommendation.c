@@ -176,6 +176,7 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
     }
     if (!advisor.time)
         advise_on_kernel_totals(&advisor);
+    advise_on_throttling(&advisor);
     advise_on_capture(&advisor);
     rank(&advisor.list);
     number(arena, &advisor.list);

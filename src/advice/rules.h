@@ -70,6 +70,8 @@ const char *phrase_saving(const struct advisor *advisor, struct saving saving);
 
 void advise_on_idle_time(struct advisor *advisor);
 void advise_on_copies(struct advisor *advisor);
+void advise_on_paging(struct advisor *advisor);
+void advise_on_throttling(struct advisor *advisor);
 void advise_on_kernels(struct advisor *advisor);
 /* For an input that has kernels' totals and no timeline. */
 void advise_on_kernel_totals(struct advisor *advisor);

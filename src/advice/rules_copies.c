@@ -152,8 +152,10 @@ static void advise_on_migrations(struct advisor *advisor)
     struct recommendation *r =
         copies->migrated.count > 0 ? recommend(advisor, "Memory Transfer", "MEMCPY", saving) : NULL;
 
-    if (!r)
+    if (!r) {
+        advise_on_paging(advisor);
         return;
+    }
     r->issue = "Unified memory migrates on demand, a few pages at a time.";
     r->suggestion = copies->prefetched.count
                         ? "Prefetch the unified memory that still faults, in both directions"

@@ -13,6 +13,7 @@ enum question {
     STALLS,
     COPIES,
     MONITOR,
+    PAGING,
     MEMORY,
     QUESTIONS
 };
@@ -55,6 +56,11 @@ static void answer(struct arena *arena, void *arg, size_t question)
         break;
     case MONITOR:
         analysis->monitored = monitor_analyze(arena, view->trace);
+        analysis->thermal =
+            thermal_analyze(arena, snapshots_of(arena, view->trace), NO_GIVEN_LIMITS);
+        break;
+    case PAGING:
+        analysis->paging = paging_analyze(arena, view);
         break;
     default:
         analysis->memory = memory_analyze(arena, view);

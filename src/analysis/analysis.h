@@ -11,8 +11,10 @@
 #include "analysis/memory.h"
 #include "analysis/monitor.h"
 #include "analysis/operators.h"
+#include "analysis/paging.h"
 #include "analysis/ranges.h"
 #include "analysis/stalls.h"
+#include "analysis/thermal.h"
 
 struct analysis {
     const struct trace *trace;
@@ -28,6 +30,8 @@ struct analysis {
     struct counter_table counters;
     struct stall_table stalls;
     struct monitored_gpus monitored;
+    struct thermal thermal;
+    struct paging paging;
     struct coverage coverage;
     struct device_table devices;
 };

@@ -5,8 +5,6 @@
 #include "analysis/samples.h"
 #include "analysis/totals.h"
 
-#define PREFETCH_CAUSE 1
-
 double copy_bandwidth(const struct copy_total *total)
 {
     return total->rated_ns > 0 ? (double)total->rated_bytes / (double)total->rated_ns : NAN;
@@ -169,8 +167,8 @@ struct copy_table copies_analyze(struct arena *arena, const struct view *view)
         if (transfer_crosses_host(transfer))
             add_host_copy(trace, &table, op, stream_seen);
         else if (op->flags & OP_MIGRATION)
-            add_copy(transfer->migration_cause == PREFETCH_CAUSE ? &table.prefetched
-                                                                 : &table.migrated,
+            add_copy(transfer->migration_cause == MIGRATION_PREFETCH ? &table.prefetched
+                                                                     : &table.migrated,
                      transfer->bytes, duration_ns);
     }
     add_summarized(arena, view, &table, rows);

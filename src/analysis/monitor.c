@@ -1,7 +1,6 @@
 #include "analysis/monitor.h"
 
-/* A log may name a GPU in only some of its records. */
-static const uint32_t *first_names(struct arena *arena, const struct trace *trace)
+const uint32_t *monitor_first_names(struct arena *arena, const struct trace *trace)
 {
     uint32_t *names = NEW_ARRAY(arena, uint32_t, trace->strings.count);
 
@@ -32,7 +31,7 @@ struct monitored_gpus monitor_analyze(struct arena *arena, const struct trace *t
 
     if (trace->samples.count == 0)
         return (struct monitored_gpus){0};
-    const uint32_t *names = first_names(arena, trace);
+    const uint32_t *names = monitor_first_names(arena, trace);
     for (uint32_t i = 0; i < trace->samples.count; i++) {
         const struct device_sample *sample = &trace->samples.items[i];
         struct monitored_gpu gpu = {

@@ -24,6 +24,9 @@ struct monitored_gpus {
 
 struct monitored_gpus monitor_analyze(struct arena *arena, const struct trace *trace);
 
+/* A log may name a GPU in only some of its records. Gives the first name, by the GPU's string. */
+const uint32_t *monitor_first_names(struct arena *arena, const struct trace *trace);
+
 static inline double monitored_mean(const struct monitored_metric *metric)
 {
     /* Rounding in the sum must not move the mean of equal values off them. */

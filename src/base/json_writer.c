@@ -116,6 +116,14 @@ void jw_text(struct json_writer *w, const char *key, const char *value)
     write_string(w->sink, value);
 }
 
+void jw_texts(struct json_writer *w, const char *key, const char *const *values, size_t count)
+{
+    jw_array(w, key);
+    for (size_t i = 0; i < count; i++)
+        jw_text(w, NULL, values[i]);
+    jw_end(w);
+}
+
 void jw_real(struct json_writer *w, const char *key, double value)
 {
     char digits[40];

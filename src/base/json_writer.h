@@ -21,6 +21,7 @@ void jw_null(struct json_writer *w, const char *key);
 void jw_bool(struct json_writer *w, const char *key, bool value);
 void jw_int(struct json_writer *w, const char *key, int64_t value);
 void jw_text(struct json_writer *w, const char *key, const char *value);
+void jw_texts(struct json_writer *w, const char *key, const char *const *values, size_t count);
 
 /* The shortest decimal that reads back as the same double. */
 void jw_real(struct json_writer *w, const char *key, double value);

@@ -74,6 +74,8 @@ static json_t *parse_value(enum parameter_type type, const char *text)
     if (type == PARAMETER_COUNT)
         return slice_integer(slice_of(text)) >= 0 ? json_integer(slice_integer(slice_of(text)))
                                                   : NULL;
+    if (type == PARAMETER_OBJECT)
+        return json_loads(text, JSON_REJECT_DUPLICATES, NULL);
     if (type != PARAMETER_NUMBER)
         return json_string_nocheck(text);
     double number = strtod(text, &end);
@@ -85,6 +87,9 @@ static bool set_value(struct arena *arena, json_t *object, const struct paramete
 {
     json_t *value = parse_value(parameter->type, text);
 
+    if (!value && parameter->type == PARAMETER_OBJECT)
+        return error_set(err, ERROR_USAGE, parameter->help, "%s takes the text of a JSON object",
+                         parameter_flag(arena, parameter));
     if (!value)
         return error_set(err, ERROR_USAGE, parameter->help, "%s takes %s, 0 or more, not \"%s\"",
                          parameter_flag(arena, parameter),

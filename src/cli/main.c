@@ -47,11 +47,20 @@ static bool set_threads(struct program *program, const json_t *flags, struct err
     return true;
 }
 
+static const char *monitor_log(void)
+{
+    const char *own = getenv("GPUSCOPE_GPU_MONITOR_LOG");
+    const char *path = own ? own : getenv("PERFXPERT_GPU_MONITOR_LOG");
+
+    return path && *path ? path : NULL;
+}
+
 static void run_operation(struct program *program, const struct command_line *line)
 {
     gpuscope_context *context = program->context;
     struct display display = terminal_display();
 
+    display.monitor_log = monitor_log();
     if (progress_start(&program->progress) && !request_flag(line->program, "no_progress"))
         gpuscope_set_progress(context, progress_update, &program->progress);
     gpuscope_status status =

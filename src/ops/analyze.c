@@ -36,7 +36,7 @@ static bool run(const struct invocation *invocation, struct error *err)
 {
     const json_t *request = invocation->request;
     struct view_options *options = NEW(invocation->arena, struct view_options);
-    struct inputs inputs = {0};
+    struct inputs inputs = {.monitor_log = invocation->display->monitor_log};
     struct destination destination;
 
     for (size_t i = 0; i < request_list_size(request, "inputs"); i++)

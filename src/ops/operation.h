@@ -14,7 +14,8 @@ enum parameter_type {
     PARAMETER_COUNT,  /* a whole number, 0 or more */
     PARAMETER_NUMBER, /* any number, 0 or more */
     PARAMETER_TEXT,
-    PARAMETER_LIST, /* of texts; a single text is taken as a list of one */
+    PARAMETER_LIST,   /* of texts; a single text is taken as a list of one */
+    PARAMETER_OBJECT, /* a JSON object; on the command line, its text */
 };
 
 enum effect { EFFECT_WRITES = 1, EFFECT_EXECUTES = 2, EFFECT_NETWORK = 4 };
@@ -38,6 +39,7 @@ struct display {
     size_t width;
     /* Told of each file that was written. */
     void (*wrote)(const char *path);
+    const char *monitor_log; /* one that the user's environment adds to a report, or NULL */
 };
 
 /* One run of an operation. The request has been checked against its parameters. */
@@ -58,6 +60,7 @@ struct operation {
 };
 
 extern const struct operation operation_analyze, operation_doctor, operation_schema;
+extern const struct operation operation_paging, operation_thermal, operation_samples;
 
 /* Ended by NULL. */
 extern const struct operation *const operations[];

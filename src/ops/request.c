@@ -23,6 +23,8 @@ static const char *expected_type(enum parameter_type type, const json_t *value)
                                                                       : "a number, 0 or more";
     case PARAMETER_TEXT:
         return json_is_string(value) ? NULL : "a string";
+    case PARAMETER_OBJECT:
+        return json_is_object(value) ? NULL : "an object";
     default:
         return is_list_of_texts(value) ? NULL : "a list of strings";
     }

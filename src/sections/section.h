@@ -23,6 +23,7 @@ extern const struct section section_overview, section_recommendations, section_d
     section_resources, section_warmup, section_copies, section_calls, section_ranges,
     section_operators, section_memory, section_monitor, section_counters, section_stalls,
     section_quality, section_recording;
+extern const struct section section_paging, section_thermal;
 
 /* The sections in the order of the report, then NULL. */
 extern const struct section *const report_sections[];

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "advice/throttling.h"
+
 #define LAST_SECOND_OF_9999 INT64_C(253402300799)
 
 static const char *timestamp(struct arena *arena)
@@ -31,6 +33,7 @@ struct report *workflow_report(struct arena *arena, const struct trace *trace,
     report->analysis = analysis;
     report->quality = quality_assess(arena, analysis);
     report->verdict = verdict_reach(arena, analysis, &report->quality);
+    throttling_amend_verdict(arena, analysis, &report->verdict);
     report->recommendations =
         recommendations_make(arena, analysis, &report->quality, &report->verdict);
     report->timestamp = timestamp(arena);

@@ -1,5 +1,6 @@
 #include "workflow/load.h"
 
+#include "base/outfile.h"
 #include "read/reader.h"
 #include "workflow/files.h"
 #include "workflow/kinship.h"
@@ -121,8 +122,13 @@ static void drop_strangers(struct loading *loading)
 
 static void merge_piece(struct trace *run, const struct piece *piece, unsigned totals)
 {
-    const struct trace *own = piece->trace;
+    struct trace *own = piece->trace;
 
+    /* A monitor is stopped in mid-line as a rule, and that takes nothing from the trace. */
+    if (piece->sort == PIECE_OTHER && own->samples.count > 0 && run->ops.count > 0) {
+        own->notes[NOTE_SKIPPED_LINES] += own->notes[NOTE_TRUNCATED];
+        own->notes[NOTE_TRUNCATED] = 0;
+    }
     if (piece->sort == PIECE_PART)
         trace_merge_timeline(run, own);
     trace_merge_measures(run, own, run->sources.count, piece->sort == PIECE_PART ? 0 : totals);
@@ -172,6 +178,24 @@ static struct trace *join_pieces(struct loading *loading, struct error *err)
     return run;
 }
 
+static void add_monitor_log(const struct loading *loading, struct trace *run, const char *path)
+{
+    struct error ignored;
+
+    for (uint32_t i = 0; i < run->sources.count; i++)
+        if (outfile_same(run->sources.items[i].path, path))
+            return;
+    struct trace *log = trace_new(arena_child(loading->arena), path);
+    if (read_trace(log, loading->control, &ignored) && log->samples.count > 0 &&
+        piece_sort(log) == PIECE_OTHER &&
+        kinship_of(log->arena, run, log, true).use == SOURCE_READ) {
+        merge_piece(run, &(struct piece){.trace = log, .sort = PIECE_OTHER}, 0);
+    } else {
+        run->notes[NOTE_UNUSED_MONITOR_LOG] = 1;
+        arena_free(log->arena);
+    }
+}
+
 const struct trace *workflow_load(struct arena *arena, const struct inputs *inputs,
                                   const struct knowledge *knowledge, const struct control *control,
                                   struct error *err)
@@ -195,6 +219,8 @@ const struct trace *workflow_load(struct arena *arena, const struct inputs *inpu
     struct trace *run = join_pieces(&loading, err);
     if (!run)
         return NULL;
+    if (inputs->monitor_log)
+        add_monitor_log(&loading, run, inputs->monitor_log);
     run->path = inputs->items[0];
     return trace_finish(run, knowledge, control, err) ? run : NULL;
 }

@@ -7,6 +7,7 @@
 struct inputs {
     const char **items; /* files, folders, or "-" for standard input */
     uint32_t count, capacity;
+    const char *monitor_log; /* or NULL. If it cannot be used, that is a note and no error */
 };
 
 /* Reads the files and joins those of one run. Another form of what was read is left out; a file of

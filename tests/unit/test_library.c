@@ -127,10 +127,21 @@ static void running_out_of_memory_is_an_error_wherever_it_happens(void **state)
     }
 }
 
+static void thermal_takes_the_samples_themselves(void **state)
+{
+    struct buffer out = {.arena = *state};
+    const char *request = "{\"metrics\": {\"samples\": [{\"gpu_id\": 0, \"temp_c\": 72.5}]}}";
+
+    assert_int_equal(gpuscope_call(new_context(*state), "thermal", request, support_collect, &out),
+                     GPUSCOPE_OK);
+    assert_non_null(strstr(buffer_text(&out), "\"thermal_headroom_c\": 32.5"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_call_gives_json_with_the_keys_that_the_sections_list),
+        ARENA_TEST(thermal_takes_the_samples_themselves),
         ARENA_TEST(failures_have_a_status_and_a_code),
         ARENA_TEST(a_call_can_be_cancelled_or_fail_to_write),
         ARENA_TEST(running_out_of_memory_is_an_error_wherever_it_happens),

@@ -1,0 +1,26 @@
+/* What the operations share that answer one question on their own output. */
+#ifndef OPS_ANSWER_H
+#define OPS_ANSWER_H
+
+#include "ops/destination.h"
+#include "workflow/load.h"
+
+/* clang-format off */
+#define ANSWER_FORMAT_PARAMETER \
+    {.name = "format", .type = PARAMETER_TEXT, .value_name = "FORMAT", \
+     .choices = destination_formats, .help = "text by default"}
+#define ANSWER_INPUTS_PARAMETER(value, text) \
+    {.name = "inputs", .type = PARAMETER_LIST, .letter = 'i', .alias = "--input", \
+     .value_name = (value), .is_positional = true, .help = (text)}
+/* clang-format on */
+
+/* Fails with `hint` if there are none. */
+bool answer_inputs(const struct invocation *invocation, const char *hint, struct inputs *inputs,
+                   struct error *err);
+
+enum report_format answer_format(const struct invocation *invocation);
+
+/* As text or as Markdown. */
+void answer_write(const struct invocation *invocation, const struct page *page);
+
+#endif
