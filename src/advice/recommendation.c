@@ -196,6 +196,7 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
         advise_on_kernel_totals(&advisor);
     }
     advise_on_stalls(&advisor);
+    advise_on_throttling(&advisor);
     advise_on_capture(&advisor);
     rank(&advisor.list);
     number(arena, &advisor.list);

@@ -96,6 +96,8 @@ void advise_on_stalls(struct advisor *advisor);
 void advise_on_run_techniques(struct advisor *advisor);
 void advise_on_idle_time(struct advisor *advisor);
 void advise_on_copies(struct advisor *advisor);
+void advise_on_paging(struct advisor *advisor);
+void advise_on_throttling(struct advisor *advisor);
 void advise_on_kernels(struct advisor *advisor);
 /* For an input that has kernels' totals and no timeline. */
 void advise_on_kernel_totals(struct advisor *advisor);

@@ -12,9 +12,11 @@
 #include "analysis/memory.h"
 #include "analysis/monitor.h"
 #include "analysis/operators.h"
+#include "analysis/paging.h"
 #include "analysis/ranges.h"
 #include "analysis/shapes.h"
 #include "analysis/stalls.h"
+#include "analysis/thermal.h"
 
 struct analysis {
     const struct trace *trace;
@@ -32,6 +34,8 @@ struct analysis {
     struct limit_table limits;
     struct stall_table stalls;
     struct monitored_gpus monitored;
+    struct thermal thermal;
+    struct paging paging;
     struct coverage coverage;
     struct device_table devices;
 };

@@ -56,6 +56,8 @@ static void put_op(const struct trace *trace, const struct gpu_op *op)
         const struct transfer *transfer = op_transfer(trace, op);
 
         NUMBERS(transfer->bytes, transfer->host_memory, transfer->migration_cause);
+        if (op->flags & OP_MIGRATION)
+            NUMBERS(transfer->address);
     }
 }
 
@@ -111,6 +113,14 @@ static void put_events(const struct trace *trace)
         begin_row("memory", event->is_free ? "free" : "allocate");
         NUMBERS(event->time.start_ns, event->bytes, event->address, event->device_id,
                 pid_of(trace, event->process));
+    }
+    for (uint32_t i = 0; i < trace->page_events.count; i++) {
+        const struct page_event *event = &trace->page_events.items[i];
+
+        begin_row("page", "");
+        NUMBERS(event->kind, event->time.start_ns, event->time.end_ns, event->faults,
+                pid_of(trace, event->process),
+                event->device == NONE ? UNKNOWN : trace->devices.items[event->device].id);
     }
 }
 
