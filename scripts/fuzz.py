@@ -20,6 +20,8 @@ PROGRAM = ROOT / "build/gpuscope"
 CORPUS = Path(os.environ.get("GPUSCOPE_CORPUS", ROOT.parent / "shared/corpus"))
 LARGEST_SEED = 300_000
 TEXT_SEED = 12_000
+OWN_TARGETS = ("source", "words")
+SOURCE_SUFFIXES = (".cu", ".cuh", ".hip", ".cl", ".cpp", ".h", ".py")
 
 
 def format_of(seed: bytes) -> str:
@@ -42,7 +44,10 @@ def gather_seeds() -> None:
             seed = file.read(LARGEST_SEED + 1)
         if path.suffix in (".csv", ".txt", ".tsv") and len(seed) > TEXT_SEED:
             seed = seed[: seed.find(b"\n", TEXT_SEED) + 1]
-        name = format_of(seed) if 0 < len(seed) <= LARGEST_SEED else ""
+        if path.suffix in SOURCE_SUFFIXES:
+            name = "source" if 0 < len(seed) <= TEXT_SEED else ""
+        else:
+            name = format_of(seed) if 0 < len(seed) <= LARGEST_SEED else ""
         if name:
             (WORK / "seeds" / name).mkdir(parents=True, exist_ok=True)
             (WORK / "seeds" / name / str(number)).write_bytes(seed)
@@ -55,7 +60,7 @@ def fuzz(name: str, seconds: int) -> bool:
         folder.mkdir(parents=True, exist_ok=True)
     target = WORK / f"fuzz-{name}"
     target.unlink(missing_ok=True)
-    os.link(WORK / ("fuzz_words" if name == "words" else "fuzz_reader"), target)
+    os.link(WORK / (f"fuzz_{name}" if name in OWN_TARGETS else "fuzz_reader"), target)
     options = [f"-max_total_time={seconds}", "-timeout=20", "-print_final_stats=1"]
     options.append(f"-artifact_prefix={WORK}/findings/{name}-")
     with log.open("w") as output:
@@ -79,7 +84,7 @@ def main() -> int:
     arguments = parser.parse_args()
     doctor = subprocess.run([PROGRAM, "doctor", "--format", "json"], capture_output=True)
     checks = {check["name"]: check["detail"] for check in json.loads(doctor.stdout)["checks"]}
-    every = [*checks["formats"].split(", "), "words"]
+    every = [*checks["formats"].split(", "), *OWN_TARGETS]
     for name in set(arguments.parsers) - set(every):
         parser.error(f"no parser is named {name}; there are {', '.join(every)}")
     if not (WORK / "seeds").exists():

@@ -150,7 +150,8 @@ static bool uses_torch_compile(const struct analysis *analysis)
 
 struct recommendations recommendations_make(struct arena *arena, const struct analysis *analysis,
                                             const struct quality *quality,
-                                            const struct verdict *verdict)
+                                            const struct verdict *verdict,
+                                            const struct source_scan *scan)
 {
     const struct trace *trace = analysis->trace;
     struct advisor advisor = {
@@ -158,6 +159,7 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
         .analysis = analysis,
         .quality = quality,
         .verdict = verdict,
+        .scan = scan,
         .time = verdict->device,
         .dialect = dialects[trace->vendor],
         .is_pytorch = trace->from_pytorch || trace->operators.count > 0 ||
@@ -176,7 +178,9 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
     }
     if (!advisor.time)
         advise_on_kernel_totals(&advisor);
-    advise_on_capture(&advisor);
+    if (trace->path)
+        advise_on_capture(&advisor);
+    advise_on_source(&advisor);
     rank(&advisor.list);
     number(arena, &advisor.list);
     return advisor.list;

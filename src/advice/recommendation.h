@@ -2,6 +2,7 @@
 #ifndef ADVICE_RECOMMENDATION_H
 #define ADVICE_RECOMMENDATION_H
 
+#include "advice/source.h"
 #include "advice/verdict.h"
 
 #define MOST_ARGUMENTS 8
@@ -29,6 +30,8 @@ struct recommendation {
     int64_t saved_ns;      /* at most, over the whole run; UNKNOWN if it cannot be told */
     double max_speedup;    /* of the whole run; NaN likewise */
     double steady_speedup; /* of the steady state */
+    bool cites_source;     /* it names the places of a pattern in the source */
+    bool is_minor;         /* the trace gives it no support, so the first screen leaves it out */
 };
 
 struct recommendations {
@@ -36,8 +39,10 @@ struct recommendations {
     uint32_t count, capacity;
 };
 
+/* `scan` may be NULL. */
 struct recommendations recommendations_make(struct arena *arena, const struct analysis *analysis,
                                             const struct quality *quality,
-                                            const struct verdict *verdict);
+                                            const struct verdict *verdict,
+                                            const struct source_scan *scan);
 
 #endif

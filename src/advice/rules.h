@@ -18,6 +18,7 @@ struct advisor {
     const struct analysis *analysis;
     const struct quality *quality;
     const struct verdict *verdict;
+    const struct source_scan *scan; /* or NULL */
     const struct device_time *time; /* the device that the verdict is about */
     const struct account *whole, *steady;
     struct dialect dialect;
@@ -74,5 +75,7 @@ void advise_on_kernels(struct advisor *advisor);
 /* For an input that has kernels' totals and no timeline. */
 void advise_on_kernel_totals(struct advisor *advisor);
 void advise_on_capture(struct advisor *advisor);
+/* Last, because it adds to what the other rules measured. */
+void advise_on_source(struct advisor *advisor);
 
 #endif

@@ -15,6 +15,10 @@ static const struct parameter parameters[] = {
      .value_name = "FILE...",
      .is_positional = true,
      .help = "a profile, a folder, or - for standard input; several for one run"},
+    {.name = "source_dir",
+     .type = PARAMETER_TEXT,
+     .value_name = "DIR",
+     .help = "find the kernels in this folder of source code; works without a profile too"},
     DESTINATION_PARAMETERS,
     NARROWING_PARAMETERS,
     {.name = "top_kernels",
@@ -36,21 +40,22 @@ static bool run(const struct invocation *invocation, struct error *err)
 {
     const json_t *request = invocation->request;
     struct view_options *options = NEW(invocation->arena, struct view_options);
+    const char *source_dir = request_text(request, "source_dir");
     struct inputs inputs = {0};
     struct destination destination;
 
     for (size_t i = 0; i < request_list_size(request, "inputs"); i++)
         *VEC_PUSH(invocation->arena, &inputs) = request_list_item(request, "inputs", i);
-    if (inputs.count == 0)
+    if (inputs.count == 0 && !source_dir)
         return error_set(err, ERROR_USAGE, "name a trace, as in `gpuscope analyze trace.sqlite`",
                          "no input was given");
     if (!narrowing_read(invocation->arena, request, options, err) ||
-        !destination_choose(invocation, inputs.items[0], &destination, err))
+        !destination_choose(invocation, inputs.count ? inputs.items[0] : "", &destination, err))
         return false;
     options->min_duration_ns = llround(
         fmin(request_number(request, "min_duration", 0), LONGEST_MIN_DURATION_US) * MICROSECOND);
     struct report *report =
-        workflow_analyze(invocation->arena, &inputs, options, invocation->control, err);
+        workflow_analyze(invocation->arena, &inputs, source_dir, options, invocation->control, err);
     if (!report)
         return false;
     report->top_kernels = request_count(request, "top_kernels", DEFAULT_TOP_KERNELS);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "knowledge/symbol.h"
+#include "sections/source.h"
 
 /* A kernel whose every launch lost its time has no total, not one of 0. */
 static int64_t total_ns(const struct kernel *kernel)
@@ -39,6 +40,7 @@ static void write_json(const struct report *report, struct json_writer *w)
         jw_int(w, "untimed_calls", kernel->untimed);
         jw_int(w, "recorded_duration_ns", kernel->recorded_ns);
         jw_int(w, "total_launch_delay_ns", kernel->delays ? kernel->delay_ns : UNKNOWN);
+        source_write_locations(report, kernel, share_pct(kernels, kernel), w);
         jw_end(w);
     }
     jw_end(w);
@@ -77,6 +79,7 @@ static void add_blocks(const struct report *report, struct page *page)
                  symbol_short(arena, kernel->name));
     }
     page_more(page, hotspots_shown(report), kernels->hotspots.count, "`--top-kernels 0` lists all");
+    source_add_locations(report, page);
 }
 
 const struct section section_hotspots = {"Hotspots", "hotspots", write_json, add_blocks};

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "sections/source.h"
 #include "sections/versions.h"
 
 #define TOP_CHANGES 3
@@ -63,6 +64,11 @@ static void write_findings(const struct report *report, struct json_writer *w)
     const struct kernel_table *kernels = &report->analysis->kernels;
 
     jw_array(w, "key_findings");
+    if (is_source_only(report)) {
+        source_write_risks(report, w);
+        jw_end(w);
+        return;
+    }
     if (sum->total_ns > 0) {
         jw_text(w, NULL,
                 text_format(arena, "Kernels run for %s of the span.",
@@ -109,6 +115,11 @@ static void add_title(const struct report *report, struct page *page)
 {
     const struct trace *trace = report->analysis->trace;
     uint32_t device = main_device(report);
+
+    if (is_source_only(report)) {
+        page_add(page, BLOCK_TITLE, "%s: source code", report->scan->folder);
+        return;
+    }
     const char *name = strcmp(trace->path, "-") == 0
                            ? "standard input"
                            : text_copy(report->arena, path_name(trace->path));
@@ -154,9 +165,11 @@ static void add_blocks(const struct report *report, struct page *page)
         page_add(page, BLOCK_WARNING, "%s", report->quality.issues.items[0].message);
     if (verdict->device && verdict->device->steady.total_ns > 0)
         add_bar(report, page);
-    if (list->count > 0)
+    if (is_source_only(report))
+        return;
+    if (list->count > 0 && !list->items[0].is_minor)
         page_add(page, BLOCK_LEAD, "Top changes");
-    for (uint32_t i = 0; i < MIN(list->count, TOP_CHANGES); i++) {
+    for (uint32_t i = 0; i < MIN(list->count, TOP_CHANGES) && !list->items[i].is_minor; i++) {
         const struct recommendation *r = &list->items[i];
 
         page_item(page, i + 1, r->suggestion);

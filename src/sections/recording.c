@@ -68,8 +68,10 @@ static void write_profiling_info(const struct report *report, struct json_writer
     jw_object(w, "profiling_info");
     jw_int(w, "total_duration_ns", if_counted(analysis, 0, analysis->devices.wall_ns));
     jw_text(w, "profiling_mode",
-            analysis->counters.all.count ? "sys_trace_with_counters" : "sys_trace_only");
-    jw_int(w, "analysis_tier", analysis->counters.all.count ? 2 : 1);
+            is_source_only(report)         ? "source_only"
+            : analysis->counters.all.count ? "sys_trace_with_counters"
+                                           : "sys_trace_only");
+    jw_int(w, "analysis_tier", is_source_only(report) ? 0 : analysis->counters.all.count ? 2 : 1);
     jw_array(w, "gpus");
     for (uint32_t i = 0; (device = device_at(report, i)); i++) {
         const struct gpu_info *info = &device->info;

@@ -1,14 +1,22 @@
 #include "sections/section.h"
 
 const struct section *const report_sections[] = {
-    &section_overview,   &section_recommendations, &section_devices,
-    &section_idle,       &section_steps,           &section_hotspots,
-    &section_categories, &section_short_kernels,   &section_resources,
-    &section_warmup,     &section_copies,          &section_calls,
-    &section_ranges,     &section_operators,       &section_memory,
-    &section_monitor,    &section_counters,        &section_stalls,
-    &section_quality,    &section_recording,       NULL,
+    &section_overview,   &section_recommendations,
+    &section_devices,    &section_idle,
+    &section_steps,      &section_hotspots,
+    &section_categories, &section_short_kernels,
+    &section_resources,  &section_warmup,
+    &section_copies,     &section_calls,
+    &section_ranges,     &section_operators,
+    &section_memory,     &section_monitor,
+    &section_counters,   &section_stalls,
+    &section_source,     &section_quality,
+    &section_recording,  NULL,
 };
+
+/* What people are shown of a report on source alone. The others would all be empty. */
+static const struct section *const source_sections[] = {
+    &section_overview, &section_plan, &section_recommendations, &section_source, NULL};
 
 void report_write(const struct report *report, enum report_format format, struct text_style style,
                   struct sink *sink)
@@ -23,7 +31,11 @@ void report_write(const struct report *report, enum report_format format, struct
         jw_end(&w);
         return;
     }
-    for (const struct section *const *section = report_sections; *section; section++) {
+    for (const struct section *const *section = is_source_only(report) ? source_sections
+                                                                       : report_sections;
+         *section; section++) {
+        if (*section == &section_source && !report->scan)
+            continue;
         if ((*section)->title)
             page_add(&page, BLOCK_HEADING, "%s", (*section)->title);
         (*section)->blocks(report, &page);

@@ -8,6 +8,7 @@
 struct report {
     struct arena *arena;
     const struct analysis *analysis;
+    const struct source_scan *scan; /* NULL without a source folder */
     struct quality quality;
     struct verdict verdict;
     struct recommendations recommendations;

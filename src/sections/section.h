@@ -23,6 +23,7 @@ extern const struct section section_overview, section_recommendations, section_d
     section_resources, section_warmup, section_copies, section_calls, section_ranges,
     section_operators, section_memory, section_monitor, section_counters, section_stalls,
     section_quality, section_recording;
+extern const struct section section_source, section_plan;
 
 /* The sections in the order of the report, then NULL. */
 extern const struct section *const report_sections[];
@@ -43,6 +44,17 @@ static inline uint32_t kernels_shown(const struct report *report, uint32_t count
 static inline uint32_t hotspots_shown(const struct report *report)
 {
     return kernels_shown(report, report->analysis->kernels.hotspots.count);
+}
+
+static inline bool hotspots_have_source(const struct report *report)
+{
+    return source_locates_hotspot(report->arena, report->scan, &report->analysis->kernels,
+                                  hotspots_shown(report));
+}
+
+static inline bool is_source_only(const struct report *report)
+{
+    return !report->analysis->trace->path;
 }
 
 /* The device that the report is mainly about, or NONE. Without a timeline it ran no work. */

@@ -17,7 +17,7 @@ struct span_set {
 
 struct trace {
     struct arena *arena;
-    const char *path;
+    const char *path; /* NULL for the empty trace behind a report on source alone */
     const char *format, *format_title; /* "nsys-sqlite", "Nsight Systems SQLite" */
     enum vendor vendor;
     bool is_set;          /* it is one table of a run, and others may join its timeline */

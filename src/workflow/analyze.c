@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "advice/source_advice.h"
+
 #define LAST_SECOND_OF_9999 INT64_C(253402300799)
 
 static const char *timestamp(struct arena *arena)
@@ -18,7 +20,7 @@ static const char *timestamp(struct arena *arena)
 }
 
 struct report *workflow_report(struct arena *arena, const struct trace *trace,
-                               const struct knowledge *knowledge,
+                               const struct source_scan *scan, const struct knowledge *knowledge,
                                const struct view_options *options, const struct control *control,
                                struct error *err)
 {
@@ -29,20 +31,41 @@ struct report *workflow_report(struct arena *arena, const struct trace *trace,
     struct report *report = NEW(arena, struct report);
     report->arena = arena;
     report->analysis = analysis;
-    report->quality = quality_assess(arena, analysis);
-    report->verdict = verdict_reach(arena, analysis, &report->quality);
+    report->scan = scan;
+    if (trace->path)
+        report->quality = quality_assess(arena, analysis);
+    report->verdict = trace->path ? verdict_reach(arena, analysis, &report->quality)
+                                  : source_verdict(arena, scan);
     report->recommendations =
-        recommendations_make(arena, analysis, &report->quality, &report->verdict);
+        recommendations_make(arena, analysis, &report->quality, &report->verdict, scan);
     report->timestamp = timestamp(arena);
     return report;
 }
 
+/* So that a report on source alone has every key, with nothing measured. */
+static const struct trace *empty_trace(struct arena *arena, const struct knowledge *knowledge,
+                                       const struct control *control, struct error *err)
+{
+    struct trace *trace = trace_new(arena, NULL);
+
+    trace->format = "source";
+    trace->format_title = "source code";
+    trace->is_supplement = true;
+    return trace_finish(trace, knowledge, control, err) ? trace : NULL;
+}
+
 struct report *workflow_analyze(struct arena *arena, const struct inputs *inputs,
-                                const struct view_options *options, const struct control *control,
-                                struct error *err)
+                                const char *source_dir, const struct view_options *options,
+                                const struct control *control, struct error *err)
 {
     const struct knowledge *knowledge = knowledge_load(arena);
-    const struct trace *trace = workflow_load(arena, inputs, knowledge, control, err);
+    const struct trace *trace = inputs->count
+                                    ? workflow_load(arena, inputs, knowledge, control, err)
+                                    : empty_trace(arena, knowledge, control, err);
+    const struct source_scan *scan =
+        trace && source_dir ? source_scan_folder(arena, source_dir, control, err) : NULL;
 
-    return trace ? workflow_report(arena, trace, knowledge, options, control, err) : NULL;
+    if (!trace || (source_dir && !scan))
+        return NULL;
+    return workflow_report(arena, trace, scan, knowledge, options, control, err);
 }

@@ -5,14 +5,15 @@
 #include "sections/report.h"
 #include "workflow/load.h"
 
-/* NULL on failure. `options` must outlive the report. */
+/* NULL on failure. `options` must outlive the report. `source_dir` may be NULL; with one, `inputs`
+ * may be empty. */
 struct report *workflow_analyze(struct arena *arena, const struct inputs *inputs,
-                                const struct view_options *options, const struct control *control,
-                                struct error *err);
+                                const char *source_dir, const struct view_options *options,
+                                const struct control *control, struct error *err);
 
-/* The same for a trace that is loaded and finished. */
+/* The same for a trace that is loaded and finished. `scan` may be NULL. */
 struct report *workflow_report(struct arena *arena, const struct trace *trace,
-                               const struct knowledge *knowledge,
+                               const struct source_scan *scan, const struct knowledge *knowledge,
                                const struct view_options *options, const struct control *control,
                                struct error *err);
 

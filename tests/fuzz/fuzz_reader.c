@@ -63,7 +63,7 @@ static bool report_on_file(void *arg, struct error *err)
     if (!is_read || attempt->is_other_format || !trace_finish(trace, knowledge, &control, err))
         return false;
     struct report *report =
-        workflow_report(attempt->arena, trace, knowledge, &options, &control, err);
+        workflow_report(attempt->arena, trace, NULL, knowledge, &options, &control, err);
     for (enum report_format form = 0; report && form <= FORMAT_MARKDOWN; form++)
         report_write(report, form, (struct text_style){100, false}, &sink);
     return report != NULL;

@@ -43,7 +43,8 @@ static void a_call_gives_json_with_the_keys_that_the_sections_list(void **state)
         buffer_format(&written, "%s ", key);
     }
     for (const struct section *const *section = report_sections; *section; section++)
-        buffer_format(&listed, "%s ", (*section)->keys);
+        if (*section != &section_source)
+            buffer_format(&listed, "%s ", (*section)->keys);
     assert_string_equal(buffer_text(&written), buffer_text(&listed));
     assert_int_equal(
         json_integer_value(json_object_get(json_object_get(report, "totals"), "kernel_ns")), 60500);
