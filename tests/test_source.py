@@ -189,6 +189,7 @@ def test_kernels_are_counted_once_each(scan):
         namespace a { __global__ void k(int) {} __global__ void k(float) {} }
         namespace b { __global__ void k(int) {} }
         void f() { a::k<<<1, 1>>>(1); a::k<<<1, 1>>>(2); elsewhere<<<1, 1>>>(); }
+        void g(void (*pointer)(int)) { pointer<<<1, 1>>>(1); }
         """})  # fmt: skip
 
     assert pick(found, "kernel_count", "detected_kernel_count") == (3, 6)

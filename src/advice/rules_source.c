@@ -30,15 +30,11 @@ static const char *const actions[HABITS][LANGUAGES] = {
     [HABIT_BLOCKING_COPY] =
         {[LANGUAGE_CUDA] = "Allocate with `cudaMallocHost`, and copy with `cudaMemcpyAsync`.",
          [LANGUAGE_HIP] = "Allocate with `hipHostMalloc`, and copy with `hipMemcpyAsync`.",
-         [LANGUAGE_OPENCL] = "Allocate with `CL_MEM_ALLOC_HOST_PTR`, pass `CL_FALSE` for blocking, "
-                             "and wait on the copy's event."},
+         [LANGUAGE_OPENCL] = "Pass `CL_FALSE` for blocking, and wait on the copy's event."},
     [HABIT_SYNCHRONIZATION] =
-        {[LANGUAGE_CUDA] = "Work on one stream already runs in order. Between streams, use "
-                           "`cudaStreamWaitEvent`.",
-         [LANGUAGE_HIP] =
-             "Work on one stream already runs in order. Between streams, use `hipStreamWaitEvent`.",
-         [LANGUAGE_OPENCL] =
-             "Work on an in-order queue needs no wait. Between queues, pass event wait lists.",
+        {[LANGUAGE_CUDA] = "Order work between streams with `cudaStreamWaitEvent`.",
+         [LANGUAGE_HIP] = "Order work between streams with `hipStreamWaitEvent`.",
+         [LANGUAGE_OPENCL] = "Order work between queues with event wait lists.",
          [LANGUAGE_TRITON] = "Keep it out of loops; to time one, use `torch.cuda.Event`."},
     [HABIT_DEFAULT_STREAM] =
         {[LANGUAGE_CUDA] = "Make streams with `cudaStreamCreate`, and pass one to each launch.",

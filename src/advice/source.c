@@ -187,15 +187,14 @@ static bool scan_files(void *arg, struct error *err)
     control_progress(job->control, "scanning the source", -1);
     if (!tree_list(job->arena, job->scan, job->control, tree, err))
         return false;
-    for (uint32_t i = 0; i < 2 * tree->files.count; i++) {
-        const struct tree_file *file = &tree->files.items[i % tree->files.count];
-        bool is_learning = i < tree->files.count;
-
+    for (uint32_t i = 0; i < tree->files.count && !job->control->cancelled; i++)
+        if (tree->files.items[i].is_header)
+            read_file(&scanner, tree, &tree->files.items[i], true);
+    for (uint32_t i = 0; i < tree->files.count; i++) {
         if (!control_continue(job->control, err))
             return false;
-        control_progress(job->control, "scanning the source", i / (2.0 * tree->files.count));
-        if (!is_learning || file->is_header)
-            read_file(&scanner, tree, file, is_learning);
+        control_progress(job->control, "scanning the source", (double)i / tree->files.count);
+        read_file(&scanner, tree, &tree->files.items[i], false);
     }
     source_conclude(&scanner);
     return true;

@@ -103,7 +103,7 @@ static void record_launch(struct reader_state *state, enum site_type type, struc
 
     if (!state->is_learning && !scanner->first_launch.file && !spelling_has_parameter(&name))
         scanner->first_launch = (struct source_call){"", state->file->path, name.line, 0};
-    if (variable != NONE) {
+    if (variable < state->held.count && name.scope.size == 0) {
         uint32_t line = name.line;
 
         name = state->held.items[variable];
@@ -112,19 +112,29 @@ static void record_launch(struct reader_state *state, enum site_type type, struc
     record(state, type, &name);
 }
 
+/* What is launched through the variable is `value`; without one, no kernel can be named. */
+static void hold(struct reader_state *state, const struct token *variable, struct spelling value)
+{
+    uint32_t id = strings_add(state->file->scratch, &state->variables, variable->text);
+
+    if (id == state->held.count)
+        VEC_PUSH(state->file->scratch, &state->held);
+    state->held.items[id] = spelling_has_parameter(&value) ? (struct spelling){0} : value;
+}
+
 /* auto kernel = &add<float>; */
 static void read_variable(struct reader_state *state, const struct token *keyword)
 {
     const struct token *name = keyword + 1 + TOKEN_IS_ANY(keyword + 1, "*", "&");
 
-    if (name->kind != TOKEN_WORD || !token_is(name + 1, "="))
-        return;
-    struct spelling value = spelling_in(name + 2, state->macro);
-    uint32_t id = strings_add(state->file->scratch, &state->variables, name->text);
+    if (name->kind == TOKEN_WORD && token_is(name + 1, "=") && name[2].kind != TOKEN_NUMBER)
+        hold(state, name, spelling_in(name + 2, state->macro));
+}
 
-    if (id == state->held.count)
-        VEC_PUSH(state->file->scratch, &state->held);
-    state->held.items[id] = spelling_has_parameter(&value) ? (struct spelling){0} : value;
+/* void (*kernel)(float *); */
+static bool declares_pointer(const struct token *type)
+{
+    return token_is(type, "void") && type[1].partner == 3 && token_is(type + 2, "*");
 }
 
 static bool is_capitals(struct slice word)
@@ -365,6 +375,8 @@ static void read_token(struct reader_state *state, const struct token *token)
         enter_namespace(state, token);
     } else if (token_is(token, "auto")) {
         read_variable(state, token);
+    } else if (declares_pointer(token)) {
+        hold(state, token + 3, (struct spelling){0});
     } else if (token_is(token, "nvtx3") && token_is(token + 1, "::") && !state->is_learning) {
         state->file->scanner->scan->nvtx_markers +=
             TOKEN_IS_ANY(token + 2, "scoped_range", "scoped_range_in", "unique_range", "mark");

@@ -41,8 +41,7 @@ struct lexer {
 static void push(struct arena *arena, struct run *run, struct token token)
 {
     static const char brackets[] = "([{)]}";
-    const char *bracket =
-        token.kind == TOKEN_MARK ? memchr(brackets, *token.text.at, strlen(brackets)) : NULL;
+    const char *bracket = token.kind == TOKEN_MARK ? strchr(brackets, *token.text.at) : NULL;
     uint32_t index = run->tokens.count, outer = 0;
 
     if (bracket) {

@@ -254,8 +254,9 @@ static void write_scan(const struct report *report, const char *key, struct json
 
 static void write_json(const struct report *report, struct json_writer *w)
 {
-    if (report->scan)
-        write_scan(report, "tier0_findings", w);
+    if (!report->scan)
+        return;
+    write_scan(report, "tier0_findings", w);
     if (is_source_only(report))
         write_scan(report, "tier0", w);
 }
@@ -324,7 +325,8 @@ static void add_patterns(const struct report *report, struct page *page)
             page_table(page, columns, COUNT_OF(columns));
         has_table = true;
         PAGE_ROW(page, habit_terms[habit].id, habit_terms[habit].severity,
-                 units_count(report->arena, calls->count), text_format(report->arena, "`%s:%u`", calls->items[0].file, calls->items[0].line));
+                 units_count(report->arena, calls->count),
+                 text_format(report->arena, "`%s:%u`", calls->items[0].file, calls->items[0].line));
     }
 }
 
