@@ -167,7 +167,8 @@ static bool uses_torch_compile(const struct analysis *analysis)
 
 struct recommendations recommendations_make(struct arena *arena, const struct analysis *analysis,
                                             const struct quality *quality,
-                                            const struct verdict *verdict)
+                                            const struct verdict *verdict,
+                                            const struct source_scan *scan)
 {
     const struct trace *trace = analysis->trace;
     struct advisor advisor = {
@@ -175,6 +176,7 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
         .analysis = analysis,
         .quality = quality,
         .verdict = verdict,
+        .scan = scan,
         .time = verdict->device,
         .dialect = dialects[trace->vendor],
         .is_pytorch = is_pytorch(analysis),
@@ -197,8 +199,14 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
     }
     advise_on_stalls(&advisor);
     advise_on_throttling(&advisor);
-    advise_on_capture(&advisor);
+    if (trace->path)
+        advise_on_capture(&advisor);
+    advise_on_source(&advisor);
     rank(&advisor.list);
+    uint32_t shown = advisor.list.count;
+    advise_on_pragmas(&advisor);
     number(arena, &advisor.list);
+    advisor.list.hidden = advisor.list.count - shown;
+    advisor.list.count = shown;
     return advisor.list;
 }

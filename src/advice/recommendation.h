@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "advice/source.h"
 #include "advice/verdict.h"
 
 #define MOST_ARGUMENTS 8
@@ -29,6 +30,12 @@ struct prediction {
     const char *rationale, *citation;
 };
 
+struct pragma_hint {
+    const char *id, *risk, *file;
+    uint32_t line;
+    bool has_factor;
+};
+
 struct recommendation {
     const char *id, *priority;
     const char *category, *stem;
@@ -44,6 +51,9 @@ struct recommendation {
     double kernel_speedup;       /* of that alone, at most; or NaN */
     const char *technique;       /* of the catalogue, or NULL */
     const struct prediction *prediction; /* or NULL */
+    const struct pragma_hint *pragma; /* or NULL */
+ bool cites_source;     /* it names the places of a pattern in the source */
+    bool is_minor;         /* the trace gives it no support, so the first screen leaves it out */
 };
 
 static inline bool recommendation_has_gain(const struct recommendation *recommendation)
@@ -54,13 +64,22 @@ static inline bool recommendation_has_gain(const struct recommendation *recommen
 struct recommendations {
     struct recommendation *items; /* the largest gain first */
     uint32_t count, capacity;
+    uint32_t hidden; /* the pragmas, which follow those that are counted */
 };
+
+static inline void recommendations_reveal(struct recommendations *list)
+{
+    list->count += list->hidden;
+    list->hidden = 0;
+}
 
 /* Writes the command's line, with a stand-in for the user's program. */
 void command_finish(struct arena *arena, const struct analysis *analysis, struct command *command);
 
+/* `scan` may be NULL. */
 struct recommendations recommendations_make(struct arena *arena, const struct analysis *analysis,
                                             const struct quality *quality,
-                                            const struct verdict *verdict);
+                                            const struct verdict *verdict,
+                                            const struct source_scan *scan);
 
 #endif

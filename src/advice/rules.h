@@ -20,6 +20,7 @@ struct advisor {
     const struct analysis *analysis;
     const struct quality *quality;
     const struct verdict *verdict;
+    const struct source_scan *scan; /* or NULL */
     const struct device_time *time; /* the device that the verdict is about */
     const struct account *whole, *steady;
     struct dialect dialect;
@@ -91,6 +92,7 @@ void add_collection(struct advisor *advisor, struct recommendation *r, const str
     "shapes, or how often it is called."
 
 void advise_on_counters(struct advisor *advisor);
+void advise_on_pragmas(struct advisor *advisor);
 void advise_on_stalls(struct advisor *advisor);
 /* Adds the catalogue's techniques to the advice about the whole run. */
 void advise_on_run_techniques(struct advisor *advisor);
@@ -102,5 +104,7 @@ void advise_on_kernels(struct advisor *advisor);
 /* For an input that has kernels' totals and no timeline. */
 void advise_on_kernel_totals(struct advisor *advisor);
 void advise_on_capture(struct advisor *advisor);
+/* Last, because it adds to what the other rules measured. */
+void advise_on_source(struct advisor *advisor);
 
 #endif

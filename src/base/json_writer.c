@@ -38,8 +38,16 @@ static void new_line(struct json_writer *w)
     sink_repeat(w->sink, "  ", w->depth);
 }
 
-static void begin_value(struct json_writer *w, const char *key)
+/* False if the value is left out. */
+static bool begin_value(struct json_writer *w, const char *key)
 {
+    if (w->selected && w->depth == w->selected_depth) {
+        w->is_muted = strcmp(key, w->selected) != 0;
+        w->has_selected |= !w->is_muted;
+        key = w->selected_as;
+    }
+    if (w->is_muted)
+        return false;
     if (w->has_members)
         sink_put(w->sink, ",");
     if (w->depth > 0)
@@ -49,11 +57,12 @@ static void begin_value(struct json_writer *w, const char *key)
         sink_put(w->sink, ": ");
     }
     w->has_members = true;
+    return true;
 }
 
 static void write_literal(struct json_writer *w, const char *key, const char *literal)
 {
-    begin_value(w, key);
+    if (begin_value(w, key))
     sink_put(w->sink, literal);
 }
 
@@ -62,7 +71,7 @@ static void begin_container(struct json_writer *w, const char *key, bool array)
     write_literal(w, key, array ? "[" : "{");
     w->in_array = w->in_array << 1 | array;
     w->depth++;
-    w->has_members = false;
+    w->has_members &= w->is_muted;
 }
 
 void jw_object(struct json_writer *w, const char *key)
@@ -77,14 +86,34 @@ void jw_array(struct json_writer *w, const char *key)
 
 void jw_end(struct json_writer *w)
 {
+    bool is_array = w->in_array & 1;
+
     w->depth--;
+    w->in_array >>= 1;
+    if (w->is_muted)
+        return;
     if (w->has_members)
         new_line(w);
-    sink_put(w->sink, w->in_array & 1 ? "]" : "}");
-    w->in_array >>= 1;
+    sink_put(w->sink, is_array ? "]" : "}");
     w->has_members = true;
     if (w->depth == 0)
         sink_put(w->sink, "\n");
+}
+
+void jw_select(struct json_writer *w, const char *key, const char *as)
+{
+    w->selected = key;
+    w->selected_as = as;
+    w->selected_depth = w->depth;
+    w->has_selected = false;
+}
+
+void jw_end_selection(struct json_writer *w)
+{
+    w->selected = NULL;
+    w->is_muted = false;
+    if (!w->has_selected)
+        jw_null(w, w->selected_as);
 }
 
 void jw_null(struct json_writer *w, const char *key)
@@ -112,7 +141,7 @@ void jw_text(struct json_writer *w, const char *key, const char *value)
         jw_null(w, key);
         return;
     }
-    begin_value(w, key);
+    if (begin_value(w, key))
     write_string(w->sink, value);
 }
 
@@ -138,7 +167,7 @@ void jw_real(struct json_writer *w, const char *key, double value)
             break;
     }
     write_literal(w, key, digits);
-    if (!strpbrk(digits, ".e"))
+    if (!strpbrk(digits, ".e") && !w->is_muted)
         sink_put(w->sink, ".0");
 }
 

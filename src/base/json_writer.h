@@ -11,11 +11,19 @@ struct json_writer {
     unsigned depth;
     uint64_t in_array; /* a bit for each level */
     bool has_members;
+    const char *selected, *selected_as; /* see jw_select() */
+    unsigned selected_depth;
+    bool is_muted, has_selected;
 };
 
 void jw_object(struct json_writer *w, const char *key);
 void jw_array(struct json_writer *w, const char *key);
 void jw_end(struct json_writer *w); /* closes the innermost object or array */
+
+/* Of the members of the open object that follow, only `key` is written, and under the name `as`.
+ * If none came by the end of the selection, that member is null. */
+void jw_select(struct json_writer *w, const char *key, const char *as);
+void jw_end_selection(struct json_writer *w);
 
 void jw_null(struct json_writer *w, const char *key);
 void jw_bool(struct json_writer *w, const char *key, bool value);

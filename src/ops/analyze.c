@@ -3,71 +3,93 @@
 #include "ops/destination.h"
 #include "ops/narrowing.h"
 #include "ops/peaks.h"
+#include "sections/payload.h"
 #include "workflow/analyze.h"
 
 #define DEFAULT_TOP_KERNELS 10
 #define LONGEST_MIN_DURATION_US 1e15
 
+/* clang-format off */
+#define REPORT_PARAMETERS \
+    {.name = "inputs", .type = PARAMETER_LIST, .letter = 'i', .alias = "--input", \
+     .value_name = "FILE...", .is_positional = true, \
+     .help = "a profile, a folder, or - for standard input; several for one run"}, \
+    {.name = "source_dir", .type = PARAMETER_TEXT, .value_name = "DIR", \
+     .help = "find the kernels in this folder of source code; works without a profile too"}, \
+    {.name = "att_dir", .type = PARAMETER_TEXT, .value_name = "DIR", \
+     .help = "add the thread traces, or ncu source pages, in this folder"}, \
+    NARROWING_PARAMETERS, \
+    PEAK_PARAMETERS, \
+    {.name = "top_kernels", .type = PARAMETER_COUNT, .value_name = "N", \
+     .help = "list this many hotspots (10); 0 lists all"}, \
+    {.name = "min_duration", .type = PARAMETER_NUMBER, .value_name = "MICROSECONDS", \
+     .help = "leave shorter launches out of the hotspots"}
+/* clang-format on */
+
 static const struct parameter parameters[] = {
-    {.name = "inputs",
-     .type = PARAMETER_LIST,
-     .letter = 'i',
-     .alias = "--input",
-     .value_name = "FILE...",
-     .is_positional = true,
-     .help = "a profile, a folder, or - for standard input; several for one run"},
+    REPORT_PARAMETERS,
     DESTINATION_PARAMETERS,
-    NARROWING_PARAMETERS,
-    {.name = "att_dir",
-     .type = PARAMETER_TEXT,
-     .value_name = "FOLDER",
-     .help = "add the thread traces, or ncu source pages, in this folder"},
-    PEAK_PARAMETERS,
-    {.name = "top_kernels",
-     .type = PARAMETER_COUNT,
-     .value_name = "N",
-     .help = "list this many hotspots (10); 0 lists all"},
-    {.name = "min_duration",
-     .type = PARAMETER_NUMBER,
-     .value_name = "MICROSECONDS",
-     .help = "leave shorter launches out of the hotspots"},
-    {.name = "verbose",
-     .type = PARAMETER_FLAG,
-     .letter = 'v',
-     .help = "show every row of the other tables"},
+    {.name = "advanced", .type = PARAMETER_FLAG, .help = "show loop pragmas too; needs --source-dir"},
+    {.name = "verbose", .type = PARAMETER_FLAG, .letter = 'v', .help = "show every row of the other tables"},
     {0},
 };
 
-static bool run(const struct invocation *invocation, struct error *err)
+static const struct parameter payload_parameters[] = {REPORT_PARAMETERS, {0}};
+
+static bool read_inputs(const struct invocation *invocation, struct inputs *inputs, struct error *err)
+{
+    const json_t *request = invocation->request;
+
+    *inputs = (struct inputs){.monitor_log = invocation->display->monitor_log, .stall_folder = request_text(request, "att_dir")};
+    for (size_t i = 0; i < request_list_size(request, "inputs"); i++)
+        *VEC_PUSH(invocation->arena, inputs) = request_list_item(request, "inputs", i);
+    if (inputs->count == 0 && inputs->stall_folder)
+        *VEC_PUSH(invocation->arena, inputs) = inputs->stall_folder;
+    return inputs->count > 0 || request_text(request, "source_dir") ||
+           error_set(err, ERROR_USAGE, "name a trace, as in `gpuscope analyze trace.sqlite`", "no input was given");
+}
+
+static struct report *make_report(const struct invocation *invocation, const struct inputs *inputs, struct error *err)
 {
     const json_t *request = invocation->request;
     struct view_options *options = NEW(invocation->arena, struct view_options);
-    struct inputs inputs = {.monitor_log = invocation->display->monitor_log};
+
+    if (!narrowing_read(invocation->arena, request, options, err))
+        return NULL;
+    options->min_duration_ns = llround(fmin(request_number(request, "min_duration", 0), LONGEST_MIN_DURATION_US) * MICROSECOND);
+    options->peaks = peaks_read(invocation->arena, request, err);
+    struct report *report = options->peaks ? workflow_analyze(invocation->arena, inputs, request_text(request, "source_dir"), options, invocation->control, err) : NULL;
+    if (report)
+        report->top_kernels = request_count(request, "top_kernels", DEFAULT_TOP_KERNELS);
+    return report;
+}
+
+static bool run(const struct invocation *invocation, struct error *err)
+{
+    struct inputs inputs;
     struct destination destination;
 
-    for (size_t i = 0; i < request_list_size(request, "inputs"); i++)
-        *VEC_PUSH(invocation->arena, &inputs) = request_list_item(request, "inputs", i);
-    inputs.stall_folder = request_text(request, "att_dir");
-    if (inputs.count == 0 && inputs.stall_folder)
-        *VEC_PUSH(invocation->arena, &inputs) = inputs.stall_folder;
-    if (inputs.count == 0)
-        return error_set(err, ERROR_USAGE, "name a trace, as in `gpuscope analyze trace.sqlite`",
-                         "no input was given");
-    if (!narrowing_read(invocation->arena, request, options, err) ||
-        !destination_choose(invocation, inputs.items[0], &destination, err))
+    if (!read_inputs(invocation, &inputs, err) || !destination_choose(invocation, inputs.count ? inputs.items[0] : "", &destination, err))
         return false;
-    options->peaks = peaks_read(invocation->arena, request, err);
-    if (!options->peaks)
-        return false;
-    options->min_duration_ns = llround(
-        fmin(request_number(request, "min_duration", 0), LONGEST_MIN_DURATION_US) * MICROSECOND);
-    struct report *report =
-        workflow_analyze(invocation->arena, &inputs, options, invocation->control, err);
+    struct report *report = make_report(invocation, &inputs, err);
     if (!report)
         return false;
-    report->top_kernels = request_count(request, "top_kernels", DEFAULT_TOP_KERNELS);
-    report->is_verbose = request_flag(request, "verbose");
+    report->is_verbose = request_flag(invocation->request, "verbose");
+    if (request_flag(invocation->request, "advanced") || invocation->display->is_advanced)
+        recommendations_reveal(&report->recommendations);
     return destination_write(invocation, &destination, report, err);
+}
+
+static bool run_payload(const struct invocation *invocation, struct error *err)
+{
+    struct inputs inputs;
+    struct report *report = read_inputs(invocation, &inputs, err) ? make_report(invocation, &inputs, err) : NULL;
+
+    if (!report)
+        return false;
+    recommendations_reveal(&report->recommendations);
+    payload_write(report, invocation->out);
+    return true;
 }
 
 const struct operation operation_analyze = {
@@ -79,4 +101,13 @@ const struct operation operation_analyze = {
     .parameters = parameters,
     .fronts = FRONT_CLI | FRONT_LIBRARY,
     .run = run,
+};
+
+const struct operation operation_payload = {
+    .name = "payload",
+    .summary = "Print the report's figures as PerfXpert's payload, with nothing hidden",
+    .examples = "gpuscope payload results.db --source-dir src\n",
+    .parameters = payload_parameters,
+    .fronts = FRONT_CLI | FRONT_LIBRARY,
+    .run = run_payload,
 };

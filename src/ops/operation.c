@@ -5,7 +5,7 @@ const struct operation *const operations[] = {&operation_analyze,
                                               &operation_thermal,
                                               &operation_samples,
                                               &operation_doctor,
-                                              &operation_schema,
+                                              &operation_payload, &operation_schema,
                                               NULL};
 
 const struct operation *operation_find(const char *name)

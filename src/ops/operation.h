@@ -36,6 +36,7 @@ struct parameter {
 struct display {
     bool is_for_people; /* the default format is text, not JSON */
     bool colour;
+    bool is_advanced; /* the environment asks for the advanced recommendations */
     size_t width;
     /* Told of each file that was written. */
     void (*wrote)(const char *path);
@@ -59,7 +60,7 @@ struct operation {
     bool (*run)(const struct invocation *invocation, struct error *err);
 };
 
-extern const struct operation operation_analyze, operation_doctor, operation_schema;
+extern const struct operation operation_analyze, operation_payload, operation_doctor, operation_schema;
 extern const struct operation operation_paging, operation_thermal, operation_samples;
 
 /* Ended by NULL. */

@@ -76,12 +76,21 @@ static void add_prediction(struct arena *arena, const struct recommendation *r, 
              prediction->rationale, prediction->citation);
 }
 
-static void write_json(const struct report *report, struct json_writer *w)
+static void write_pragma(const struct pragma_hint *hint, struct json_writer *w)
 {
-    jw_array(w, "recommendations");
-    for (uint32_t i = 0; i < report->recommendations.count; i++) {
-        const struct recommendation *r = &report->recommendations.items[i];
+    jw_text(w, "subtype", "pragma");
+    jw_text(w, "source_file", hint->file);
+    jw_int(w, "source_line", hint->line);
+    jw_text(w, "pragma_id", hint->id);
+    jw_array(w, "factor_sweep");
+    for (int factor = 2; factor <= 8 && hint->has_factor; factor *= 2)
+        jw_int(w, NULL, factor);
+    jw_end(w);
+    jw_text(w, "risk", hint->risk);
+}
 
+void recommendation_write(const struct recommendation *r, struct json_writer *w)
+{
         jw_object(w, NULL);
         jw_text(w, "id", r->id);
         jw_text(w, "priority", r->priority);
@@ -102,13 +111,21 @@ static void write_json(const struct report *report, struct json_writer *w)
         jw_text(w, "technique", r->technique);
         if (r->prediction)
             write_prediction(r->prediction, w);
-        jw_null(w, "confidence");
+if (r->pragma)
+ write_pragma(r->pragma, w);
+ jw_null(w, "confidence");
         jw_array(w, "commands");
         for (uint32_t j = 0; j < r->commands.count; j++)
             write_command(&r->commands.items[j], w);
         jw_end(w);
         jw_end(w);
-    }
+}
+
+static void write_json(const struct report *report, struct json_writer *w)
+{
+    jw_array(w, "recommendations");
+    for (uint32_t i = 0; i < report->recommendations.count; i++)
+        recommendation_write(&report->recommendations.items[i], w);
     jw_end(w);
 }
 
@@ -120,7 +137,7 @@ static void add_blocks(const struct report *report, struct page *page)
         const struct recommendation *r = &report->recommendations.items[i];
 
         page_item(page, i + 1, r->suggestion);
-        page_add(page, BLOCK_DETAIL, "%s, %s%s%s", r->priority, r->category,
+        page_add(page, BLOCK_DETAIL, "%s%s, %s%s%s", r->priority, r->pragma ? " [advanced]" : "", r->category,
                  recommendation_has_gain(r) ? ": " : "",
                  recommendation_has_gain(r) ? r->impact : "");
         page_add(page, BLOCK_DETAIL, "%s %s", r->issue, r->evidence);
@@ -133,6 +150,8 @@ static void add_blocks(const struct report *report, struct page *page)
             page_add(page, BLOCK_COMMAND, "%s", r->commands.items[j].line);
         }
     }
+    if (report->recommendations.hidden > 0)
+        page_add(page, BLOCK_NOTE, "`--advanced` shows %s more.", units_count(report->arena, report->recommendations.hidden));
 }
 
 const struct section section_recommendations = {"Recommendations", "recommendations", write_json,

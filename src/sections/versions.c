@@ -1,5 +1,7 @@
 #include "sections/versions.h"
 
+#include "sections/section.h"
+
 const char *contract_version(const struct report *report)
 {
     bool has_prediction = false;
@@ -12,11 +14,15 @@ const char *contract_version(const struct report *report)
         return "0.3.4";
     if (has_prediction)
         return "0.3.3";
+    if (hotspots_have_source(report))
+        return "0.3.1";
     return "0.3.0";
 }
 
 int analysis_tier(const struct report *report)
 {
+    if (is_source_only(report))
+        return 0;
     return report->analysis->stalls.with_text > 0     ? 3
            : report->analysis->counters.all.count > 0 ? 2
                                                       : 1;

@@ -1,0 +1,13 @@
+/* Variables of the environment, each as GPUSCOPE_NAME or else PERFXPERT_NAME. */
+#ifndef CLI_SETTINGS_H
+#define CLI_SETTINGS_H
+
+#include <stdbool.h>
+
+/* NULL if it is unset or empty. */
+const char *setting(const char *name);
+
+/* Whether it is 1, true, yes or on. */
+bool setting_is_on(const char *name);
+
+#endif
