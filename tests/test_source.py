@@ -418,6 +418,12 @@ def test_a_report_on_source_alone(gpuscope, tree):
     ]
 
 
+def test_source_alone_cannot_be_narrowed(gpuscope, tree):
+    error = gpuscope.error("--source-dir", tree({"a.cu": APP}), "--range", "step")
+
+    assert "source code: has no timeline" in error
+
+
 def test_people_see_no_empty_sections(gpuscope, tree):
     text = gpuscope.text("--source-dir", tree({"a.cu": APP}), "--format", "markdown")
 

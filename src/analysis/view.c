@@ -273,7 +273,7 @@ bool view_build(struct arena *arena, struct view *view, struct error *err)
         return error_set(
             err, ERROR_NO_MATCH,
             "leave out --range, --window, --device and --step-marker, or add the trace itself",
-            "%s: has no timeline to narrow", trace->path);
+            "%s: has no timeline to narrow", trace->path ? trace->path : "source code");
     survey_ops(arena, view);
     find_backward_threads(arena, view);
     view->window = (struct interval){shifted(options->window.start_ns, view->origin_ns),
