@@ -51,9 +51,9 @@ struct recommendation {
     double kernel_speedup;       /* of that alone, at most; or NaN */
     const char *technique;       /* of the catalogue, or NULL */
     const struct prediction *prediction; /* or NULL */
-    const struct pragma_hint *pragma; /* or NULL */
- bool cites_source;     /* it names the places of a pattern in the source */
-    bool is_minor;         /* the trace gives it no support, so the first screen leaves it out */
+    const struct pragma_hint *pragma;    /* or NULL */
+    bool cites_source;                   /* it names the places of a pattern in the source */
+    bool is_minor; /* the trace gives it no support, so the first screen leaves it out */
 };
 
 static inline bool recommendation_has_gain(const struct recommendation *recommendation)

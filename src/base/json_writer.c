@@ -63,7 +63,7 @@ static bool begin_value(struct json_writer *w, const char *key)
 static void write_literal(struct json_writer *w, const char *key, const char *literal)
 {
     if (begin_value(w, key))
-    sink_put(w->sink, literal);
+        sink_put(w->sink, literal);
 }
 
 static void begin_container(struct json_writer *w, const char *key, bool array)
@@ -142,7 +142,7 @@ void jw_text(struct json_writer *w, const char *key, const char *value)
         return;
     }
     if (begin_value(w, key))
-    write_string(w->sink, value);
+        write_string(w->sink, value);
 }
 
 void jw_texts(struct json_writer *w, const char *key, const char *const *values, size_t count)

@@ -29,36 +29,49 @@
 static const struct parameter parameters[] = {
     REPORT_PARAMETERS,
     DESTINATION_PARAMETERS,
-    {.name = "advanced", .type = PARAMETER_FLAG, .help = "show loop pragmas too; needs --source-dir"},
-    {.name = "verbose", .type = PARAMETER_FLAG, .letter = 'v', .help = "show every row of the other tables"},
+    {.name = "advanced",
+     .type = PARAMETER_FLAG,
+     .help = "show loop pragmas too; needs --source-dir"},
+    {.name = "verbose",
+     .type = PARAMETER_FLAG,
+     .letter = 'v',
+     .help = "show every row of the other tables"},
     {0},
 };
 
 static const struct parameter payload_parameters[] = {REPORT_PARAMETERS, {0}};
 
-static bool read_inputs(const struct invocation *invocation, struct inputs *inputs, struct error *err)
+static bool read_inputs(const struct invocation *invocation, struct inputs *inputs,
+                        struct error *err)
 {
     const json_t *request = invocation->request;
 
-    *inputs = (struct inputs){.monitor_log = invocation->display->monitor_log, .stall_folder = request_text(request, "att_dir")};
+    *inputs = (struct inputs){.monitor_log = invocation->display->monitor_log,
+                              .stall_folder = request_text(request, "att_dir")};
     for (size_t i = 0; i < request_list_size(request, "inputs"); i++)
         *VEC_PUSH(invocation->arena, inputs) = request_list_item(request, "inputs", i);
     if (inputs->count == 0 && inputs->stall_folder)
         *VEC_PUSH(invocation->arena, inputs) = inputs->stall_folder;
     return inputs->count > 0 || request_text(request, "source_dir") ||
-           error_set(err, ERROR_USAGE, "name a trace, as in `gpuscope analyze trace.sqlite`", "no input was given");
+           error_set(err, ERROR_USAGE, "name a trace, as in `gpuscope analyze trace.sqlite`",
+                     "no input was given");
 }
 
-static struct report *make_report(const struct invocation *invocation, const struct inputs *inputs, struct error *err)
+static struct report *make_report(const struct invocation *invocation, const struct inputs *inputs,
+                                  struct error *err)
 {
     const json_t *request = invocation->request;
     struct view_options *options = NEW(invocation->arena, struct view_options);
 
     if (!narrowing_read(invocation->arena, request, options, err))
         return NULL;
-    options->min_duration_ns = llround(fmin(request_number(request, "min_duration", 0), LONGEST_MIN_DURATION_US) * MICROSECOND);
+    options->min_duration_ns = llround(
+        fmin(request_number(request, "min_duration", 0), LONGEST_MIN_DURATION_US) * MICROSECOND);
     options->peaks = peaks_read(invocation->arena, request, err);
-    struct report *report = options->peaks ? workflow_analyze(invocation->arena, inputs, request_text(request, "source_dir"), options, invocation->control, err) : NULL;
+    struct report *report = options->peaks ? workflow_analyze(invocation->arena, inputs,
+                                                              request_text(request, "source_dir"),
+                                                              options, invocation->control, err)
+                                           : NULL;
     if (report)
         report->top_kernels = request_count(request, "top_kernels", DEFAULT_TOP_KERNELS);
     return report;
@@ -69,7 +82,8 @@ static bool run(const struct invocation *invocation, struct error *err)
     struct inputs inputs;
     struct destination destination;
 
-    if (!read_inputs(invocation, &inputs, err) || !destination_choose(invocation, inputs.count ? inputs.items[0] : "", &destination, err))
+    if (!read_inputs(invocation, &inputs, err) ||
+        !destination_choose(invocation, inputs.count ? inputs.items[0] : "", &destination, err))
         return false;
     struct report *report = make_report(invocation, &inputs, err);
     if (!report)
@@ -83,7 +97,8 @@ static bool run(const struct invocation *invocation, struct error *err)
 static bool run_payload(const struct invocation *invocation, struct error *err)
 {
     struct inputs inputs;
-    struct report *report = read_inputs(invocation, &inputs, err) ? make_report(invocation, &inputs, err) : NULL;
+    struct report *report =
+        read_inputs(invocation, &inputs, err) ? make_report(invocation, &inputs, err) : NULL;
 
     if (!report)
         return false;

@@ -24,7 +24,7 @@ static bool run(const struct invocation *invocation, struct error *err)
         !narrowing_read(arena, invocation->request, options, err))
         return false;
     const struct report *report =
-        workflow_analyze(arena, &inputs, options, invocation->control, err);
+        workflow_analyze(arena, &inputs, NULL, options, invocation->control, err);
     if (!report)
         return false;
     if (answer_format(invocation) == FORMAT_JSON) {

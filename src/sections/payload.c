@@ -9,7 +9,8 @@ static void write_hotspots(const struct report *report, struct json_writer *w)
     jw_array(w, "hotspots");
     for (uint32_t i = 0; i < hotspots_shown(report); i++) {
         const struct kernel *kernel = &kernels->hotspots.items[i];
-        double share_pct = kernel->time.count ? percent(kernel->time.total, kernels->total_ns) : NAN;
+        double share_pct =
+            kernel->time.count ? percent(kernel->time.total, kernels->total_ns) : NAN;
 
         jw_object(w, NULL);
         jw_text(w, "name", kernel->name);

@@ -91,34 +91,34 @@ static void write_pragma(const struct pragma_hint *hint, struct json_writer *w)
 
 void recommendation_write(const struct recommendation *r, struct json_writer *w)
 {
-        jw_object(w, NULL);
-        jw_text(w, "id", r->id);
-        jw_text(w, "priority", r->priority);
-        jw_text(w, "category", r->category);
-        jw_text(w, "issue", r->issue);
-        jw_text(w, "suggestion", r->suggestion);
-        jw_text(w, "evidence", r->evidence);
-        jw_array(w, "actions");
-        for (uint32_t j = 0; j < r->actions.count; j++)
-            jw_text(w, NULL, r->actions.items[j]);
-        jw_end(w);
-        jw_text(w, "estimated_impact", r->impact);
-        jw_rounded(w, "max_speedup", r->max_speedup, 3);
-        jw_rounded(w, "max_steady_speedup", r->steady_speedup, 3);
-        jw_int(w, "max_saved_ns", r->saved_ns);
-        jw_text(w, "kernel", r->kernel ? r->kernel->name : NULL);
-        jw_rounded(w, "max_kernel_speedup", r->kernel_speedup, 3);
-        jw_text(w, "technique", r->technique);
-        if (r->prediction)
-            write_prediction(r->prediction, w);
-if (r->pragma)
- write_pragma(r->pragma, w);
- jw_null(w, "confidence");
-        jw_array(w, "commands");
-        for (uint32_t j = 0; j < r->commands.count; j++)
-            write_command(&r->commands.items[j], w);
-        jw_end(w);
-        jw_end(w);
+    jw_object(w, NULL);
+    jw_text(w, "id", r->id);
+    jw_text(w, "priority", r->priority);
+    jw_text(w, "category", r->category);
+    jw_text(w, "issue", r->issue);
+    jw_text(w, "suggestion", r->suggestion);
+    jw_text(w, "evidence", r->evidence);
+    jw_array(w, "actions");
+    for (uint32_t j = 0; j < r->actions.count; j++)
+        jw_text(w, NULL, r->actions.items[j]);
+    jw_end(w);
+    jw_text(w, "estimated_impact", r->impact);
+    jw_rounded(w, "max_speedup", r->max_speedup, 3);
+    jw_rounded(w, "max_steady_speedup", r->steady_speedup, 3);
+    jw_int(w, "max_saved_ns", r->saved_ns);
+    jw_text(w, "kernel", r->kernel ? r->kernel->name : NULL);
+    jw_rounded(w, "max_kernel_speedup", r->kernel_speedup, 3);
+    jw_text(w, "technique", r->technique);
+    if (r->prediction)
+        write_prediction(r->prediction, w);
+    if (r->pragma)
+        write_pragma(r->pragma, w);
+    jw_null(w, "confidence");
+    jw_array(w, "commands");
+    for (uint32_t j = 0; j < r->commands.count; j++)
+        write_command(&r->commands.items[j], w);
+    jw_end(w);
+    jw_end(w);
 }
 
 static void write_json(const struct report *report, struct json_writer *w)
@@ -137,8 +137,8 @@ static void add_blocks(const struct report *report, struct page *page)
         const struct recommendation *r = &report->recommendations.items[i];
 
         page_item(page, i + 1, r->suggestion);
-        page_add(page, BLOCK_DETAIL, "%s%s, %s%s%s", r->priority, r->pragma ? " [advanced]" : "", r->category,
-                 recommendation_has_gain(r) ? ": " : "",
+        page_add(page, BLOCK_DETAIL, "%s%s, %s%s%s", r->priority, r->pragma ? " [advanced]" : "",
+                 r->category, recommendation_has_gain(r) ? ": " : "",
                  recommendation_has_gain(r) ? r->impact : "");
         page_add(page, BLOCK_DETAIL, "%s %s", r->issue, r->evidence);
         if (r->prediction)
@@ -151,7 +151,8 @@ static void add_blocks(const struct report *report, struct page *page)
         }
     }
     if (report->recommendations.hidden > 0)
-        page_add(page, BLOCK_NOTE, "`--advanced` shows %s more.", units_count(report->arena, report->recommendations.hidden));
+        page_add(page, BLOCK_NOTE, "`--advanced` shows %s more.",
+                 units_count(report->arena, report->recommendations.hidden));
 }
 
 const struct section section_recommendations = {"Recommendations", "recommendations", write_json,

@@ -1,12 +1,31 @@
 #include "sections/section.h"
 
 const struct section *const report_sections[] = {
-    &section_overview,  &section_recommendations, &section_devices,    &section_idle,
-    &section_steps,     &section_hotspots,        &section_categories, &section_short_kernels,
-    &section_resources, &section_warmup,          &section_copies,     &section_paging,
-    &section_calls,     &section_ranges,          &section_operators,  &section_memory,
-    &section_monitor,   &section_thermal,         &section_counters,   &section_roofline,
-    &section_stalls,    &section_source, &section_quality,         &section_recording,  NULL,
+    &section_overview,
+    &section_recommendations,
+    &section_devices,
+    &section_idle,
+    &section_steps,
+    &section_hotspots,
+    &section_categories,
+    &section_short_kernels,
+    &section_resources,
+    &section_warmup,
+    &section_copies,
+    &section_paging,
+    &section_calls,
+    &section_ranges,
+    &section_operators,
+    &section_memory,
+    &section_monitor,
+    &section_thermal,
+    &section_counters,
+    &section_roofline,
+    &section_stalls,
+    &section_source,
+    &section_quality,
+    &section_recording,
+    NULL,
 };
 
 /* What people are shown of a report on source alone. The others would all be empty. */

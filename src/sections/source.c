@@ -131,70 +131,12 @@ void source_write_risks(const struct report *report, struct json_writer *w)
             jw_text(w, NULL, habit_terms[habit].description);
 }
 
-static void write_command(const struct command *command, struct json_writer *w)
-{
-    const struct argument *end = command->arguments;
-
-    while (end < command->arguments + MOST_ARGUMENTS && end->name)
-        end++;
-    jw_object(w, NULL);
-    jw_text(w, "tool", command->tool);
-    jw_text(w, "description", command->description);
-    jw_array(w, "flags");
-    for (const struct argument *argument = command->arguments; argument < end; argument++)
-        if (!argument->value)
-            jw_text(w, NULL, argument->name);
-    jw_end(w);
-    jw_array(w, "args");
-    for (const struct argument *argument = command->arguments; argument < end; argument++) {
-        if (!argument->value)
-            continue;
-        jw_object(w, NULL);
-        jw_text(w, "name", argument->name);
-        jw_text(w, "value", argument->value);
-        jw_end(w);
-    }
-    jw_end(w);
-    jw_text(w, "full_command", command->line);
-    jw_end(w);
-}
-
-static void write_actions(const struct recommendation *r, struct json_writer *w)
-{
-    jw_array(w, "actions");
-    for (uint32_t i = 0; i < r->actions.count; i++)
-        jw_text(w, NULL, r->actions.items[i]);
-    jw_end(w);
-}
-
-static void write_recommendation(const struct recommendation *r, struct json_writer *w)
-{
-    jw_object(w, NULL);
-    jw_text(w, "id", r->id);
-    jw_text(w, "priority", r->priority);
-    jw_text(w, "category", r->category);
-    jw_text(w, "issue", r->issue);
-    jw_text(w, "suggestion", r->suggestion);
-    jw_text(w, "evidence", r->evidence);
-    write_actions(r, w);
-    jw_text(w, "estimated_impact", r->impact);
-    jw_rounded(w, "max_speedup", r->max_speedup, 3);
-    jw_rounded(w, "max_steady_speedup", r->steady_speedup, 3);
-    jw_int(w, "max_saved_ns", r->saved_ns);
-    jw_null(w, "confidence");
-    jw_array(w, "commands");
-    for (uint32_t i = 0; i < r->commands.count; i++)
-        write_command(&r->commands.items[i], w);
-    jw_end(w);
-    jw_end(w);
-}
-
 static void write_code_patterns(const struct report *report, const char *key, struct json_writer *w)
 {
     jw_array(w, key);
     for (uint32_t i = 0; i < report->recommendations.count; i++)
         if (report->recommendations.items[i].cites_source)
-            write_recommendation(&report->recommendations.items[i], w);
+            recommendation_write(&report->recommendations.items[i], w);
     jw_end(w);
 }
 
@@ -213,13 +155,13 @@ static void write_plan(const struct report *report, struct json_writer *w)
 
     jw_object(w, "profiling_plan");
     write_suggestions(&plan, w);
-    write_actions(&plan.advice, w);
+    jw_texts(w, "actions", plan.advice.actions.items, plan.advice.actions.count);
     jw_int(w, "kernel_count", report->scan->kernel_count);
     jw_text(w, "programming_model", language_name(report->scan->model));
     jw_text(w, "description", plan.advice.evidence);
     jw_end(w);
     jw_array(w, "profiling_plan_actions");
-    write_recommendation(&plan.advice, w);
+    recommendation_write(&plan.advice, w);
     jw_end(w);
     write_suggestions(&plan, w);
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "advice/throttling.h"
 #include "advice/source_advice.h"
+#include "advice/throttling.h"
 
 #define LAST_SECOND_OF_9999 INT64_C(253402300799)
 
