@@ -7,7 +7,7 @@ classes:
     what: device memory
     any: [^global_, ^flat_, ^buffer_, ^tbuffer_, ^scratch_, ^image_, vmcnt, vscnt, ^s_wait_loadcnt,
           ^s_wait_storecnt, ^s_wait_samplecnt]
-    reasons: [long_scoreboard, lg_throttle, tex_throttle, drain]
+    reasons: [long_scoreboard, lg_throttle, drain]
     advice: Start loads earlier and several at a time, load more bytes with each, and keep reused data on the chip.
   - name: att_lds_conflict
     label: LDS Access
@@ -21,6 +21,11 @@ classes:
     any: [lgkmcnt, ^s_wait_kmcnt, ^s_load, ^s_buffer_load]
     reasons: [short_scoreboard, imc_miss]
     advice: Start the read earlier, so that other work lies between it and its first use.
+  - name: att_full_queue
+    label: Texture or FP64 Queue
+    what: the queue of the texture or FP64 units
+    reasons: [tex_throttle]
+    advice: Make fewer texture and surface accesses, or on a GPU with few FP64 units, fewer FP64 operations.
   - name: att_barrier
     label: Barrier
     what: the other threads of the block

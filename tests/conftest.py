@@ -41,6 +41,8 @@ def check_that_time_adds_up(report):
     }
     window = report["verdict"]["window"]
     assert not window or sum(window["parts_ns"].values()) == window["duration_ns"]
+    path = report["critical_path"]
+    assert not path or sum(path["parts_ns"].values()) == path["duration_ns"]
     gains = [r["max_speedup"] or 0 for r in report["recommendations"]]
     assert gains == sorted(gains, reverse=True)
 

@@ -127,3 +127,28 @@ def test_a_real_run_in_five_files(gpuscope):
 @needs_corpus
 def test_real_files_of_unrelated_runs(gpuscope):
     assert "several_runs" in gpuscope.error(CORPUS / "amd/csv_vendor_doc_excerpts")
+
+
+def test_passes_that_share_a_counter_are_both_read(gpuscope, tmp_path):
+    shared = {"GRBM_GUI_ACTIVE": 9, "GRBM_COUNT": 9, "SQ_WAVES": 4, "SQ_INSTS_VALU": 2}
+    write_pass(tmp_path, "8", FETCH_SIZE=10, **shared)
+    write_pass(tmp_path, "9", WRITE_SIZE=20, **shared)
+
+    assert {"FETCH_SIZE", "WRITE_SIZE"} < set(
+        gpuscope.report(tmp_path)["hardware_counters"]["counters"]
+    )
+
+
+def test_counters_of_another_architecture_are_refused(gpuscope, tmp_path):
+    write_pass(tmp_path, "8", SQ_WAVES=4)
+    write_table(tmp_path, "8_agent_info.csv", amd_files.agent_rows("MI210", "gfx90a", 104))
+    write_set(small_program(), tmp_path)
+
+    assert "architectures" in gpuscope.error(tmp_path)
+
+
+@needs_corpus
+def test_two_real_exports_of_one_profile_count_once(gpuscope):
+    report = gpuscope.report(*sorted(CORPUS.glob("nvidia/ncu/h100_rmsnorm_*.csv")))
+
+    assert (report["totals"]["kernel_launches"], "roofline" in report) == (3, True)

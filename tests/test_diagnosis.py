@@ -234,7 +234,7 @@ def test_a_dominant_kernel_gets_a_command_that_selects_it(
     command = shlex.split(found["commands"][0]["full_command"])
     pattern = command[command.index(flag) + 1].removeprefix("regex:")
 
-    assert (command[0], found["max_speedup"]) == (tool, 4)
+    assert (command[0], found["max_speedup"]) == (tool, pytest.approx(4, abs=0.01))
     assert re.search(pattern, "solve" if "solve" in name else "it's+$")
     assert not re.search(pattern, "other")
 

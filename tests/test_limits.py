@@ -374,3 +374,62 @@ def test_ncus_main_stall_reason_and_spills(gpuscope, tmp_path):
 
     assert findings(report) == ["spills", "main_stall"]
     assert "30.0% of their cycles in `barrier`" in words(kernel(report)["findings"])
+
+
+def test_a_pass_that_counted_nothing_gives_no_class(gpuscope, tmp_path):
+    report = gpuscope.report(workload(tmp_path, amd(GRBM_GUI_ACTIVE=0, read_mib=0, write_mib=0)))
+
+    assert (kernel(report)["bound"], kernel(report)["figures"]["bytes"]) == (None, None)
+
+
+def test_counters_of_an_untypical_launch_say_nothing_of_the_run(gpuscope, tmp_path):
+    run = Run()
+    run.launch("work", 10 * US, blocks=1)
+    write_table(tmp_path, "8_counter_collection.csv", counter_rows(run, {"work": amd(0.01, 0.01)}))
+    for _ in range(9):
+        run.launch("work", MS, blocks=8192)
+    write_set(run, tmp_path)
+
+    report = gpuscope.report(tmp_path)
+
+    assert (advice(report, "Low Occupancy"), report["primary_bottleneck"]) == (
+        None,
+        "data_insufficient",
+    )
+    assert "unlike" in kernel(report)["evidence"]
+
+
+def test_passes_over_different_launches_are_not_combined(gpuscope, tmp_path):
+    run = Run()
+    run.launch("work", 10 * US, blocks=1)
+    write_table(
+        tmp_path, "8_counter_collection.csv", counter_rows(run, {"work": {"FETCH_SIZE": 1}})
+    )
+    run.launch("work", MS, blocks=8192)
+    write_table(
+        tmp_path, "9_counter_collection.csv", counter_rows(run, {"work": {"SQ_INSTS_VALU": 1e9}})
+    )
+
+    assert "roofline" not in gpuscope.report(tmp_path)
+
+
+def test_the_details_pages_advice_gives_the_access_pattern(gpuscope, tmp_path):
+    said = "a total of 300 excessive sectors (75% of the total 400 sectors). Check"
+    header = [*ncu_files.HEADINGS, *ncu_files.DETAILS, "Rule Description"]
+    rows = [
+        ["Speed", "Duration", "ns", "500"],
+        ["SourceCounters", "", "", "", "Uncoalesced", "OPT", said],
+    ]
+    (tmp_path / "details.csv").write_text(
+        ncu_files.table([header, *(ncu_files.identity(0) + row for row in rows)])
+    )
+    (tmp_path / "details.txt").write_text(
+        ncu_files.text()
+        + "\n    OPT   "
+        + said.replace(" total 400", "\n          total 400")
+        + "\n"
+    )
+
+    for name in ("details.csv", "details.txt"):
+        kernels = gpuscope.report(tmp_path / name)["hardware_counters"]["kernels"]
+        assert 4 in [counted["figures"]["access_excess"] for counted in kernels]

@@ -81,7 +81,7 @@ def test_no_data_does_not_fail_the_report(gpuscope, tmp_path, files, reason):
 
 
 def test_a_damaged_file_is_named_beside_the_good_one(gpuscope, tmp_path):
-    files = {"stats_1.csv": HEADER + ROWS, "stats_2.csv": HEADER + "1,8,s_nop,many,1,1,0,\n"}
+    files = {"stats_1.csv": HEADER + ROWS, "stats_2.csv": HEADER + "1,nowhere,s_nop,1,1,1,0,\n"}
 
     good, bad = analyse(gpuscope, tmp_path, files)["att_trace"]["kernels"]
 
@@ -120,3 +120,20 @@ def test_real_thread_traces(gpuscope, tmp_path, path):
         for row in expected_rows(path, "top_stalls.tsv")
         if int(row["stall"])
     ]
+
+
+def test_a_source_page_beside_its_report_counts_once(gpuscope, tmp_path):
+    (tmp_path / "source.csv").write_text(ncu_files.source_csv())
+    (tmp_path / "kernel.ncu-rep").write_bytes(ncu_files.source_native())
+
+    report = gpuscope.report(tmp_path / "kernel.ncu-rep", "--att-dir", tmp_path)
+
+    assert [kernel["stall"] for kernel in report["instruction_stalls"]] == [84]
+
+
+def test_the_references_headers_and_a_row_that_is_no_numbers(gpuscope, tmp_path):
+    text = "pc_offset,hit count,latency (cycles),stall cycles\ns_nop,8,10,9\ns_nop,x,y,z\n"
+
+    (kernel,) = analyse(gpuscope, tmp_path, {"stats_k.csv": text})["att_trace"]["kernels"]
+
+    assert pick(kernel, "name", "instruction_count", "avg_stall_ratio") == ("k", 1, 0.9)

@@ -1,5 +1,6 @@
 #include "advice/collection.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "knowledge/document.h"
@@ -105,7 +106,7 @@ static struct collection pack_passes(struct arena *arena, const char *architectu
 }
 
 static void word_pass(struct arena *arena, const struct kernel *kernel, struct pass *pass,
-                      uint32_t number, uint32_t count)
+                      uint32_t number, uint32_t count, int64_t earlier)
 {
     struct buffer listed = {.arena = arena};
     bool is_wrapped;
@@ -122,7 +123,7 @@ static void word_pass(struct arena *arena, const struct kernel *kernel, struct p
             {"--kernel-include-regex", name_pattern(arena, kernel->name, &is_wrapped), false},
             {"--output-format", "csv", false},
             {"-d", "counters", false},
-            {"-o", text_format(arena, "pass%u", number), false}}};
+            {"-o", text_format(arena, "pass%" PRId64, earlier + number), false}}};
 }
 
 struct collection collection_plan(struct arena *arena, const struct analysis *analysis,
@@ -142,7 +143,7 @@ struct collection collection_plan(struct arena *arena, const struct analysis *an
                                  : "",
                              limit, with_arithmetic);
     for (uint32_t i = 0; i < passes.count; i++)
-        word_pass(arena, kernel, &passes.items[i], i + 1, passes.count);
+        word_pass(arena, kernel, &passes.items[i], i + 1, passes.count, analysis->counters.passes);
     if (trace->vendor == VENDOR_NVIDIA &&
         (!limit || !limit->figures.stall_reason || isnan(limit->point.flops)))
         *VEC_PUSH(arena, &passes) = (struct pass){.command = ncu_command(arena, kernel)};

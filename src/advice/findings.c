@@ -163,10 +163,13 @@ static struct finding word_stall(struct wording w)
     struct stall_classes classes = stall_classes_load(w.arena);
     uint32_t index = stall_class_of_reason(&classes, w.limit->figures.stall_reason);
     const struct stall_class *class = &classes.items[index];
+    const char *what = class->what;
     bool is_known = index + 1 < classes.count;
 
+    if (limit_has_fault(w.limit, FAULT_FP64) && strcmp(class->name, "att_full_queue") == 0)
+        what = "the queue of the FP64 units";
     return (struct finding){
-        .issue = is_known ? text_format(w.arena, "stalls most on %s", class->what)
+        .issue = is_known ? text_format(w.arena, "stalls most on %s", what)
                           : "has one main stall reason",
         .evidence = text_format(w.arena, "Its warps spend %s of their cycles in %s.",
                                 units_percent(w.arena, w.limit->figures.stall_pct),
@@ -247,7 +250,7 @@ static const char *describe_use(struct wording w)
     if (isnan(w.of[COMPUTE_PCT]))
         buffer_put(&text, " Its use of the arithmetic units is not measured.");
     else
-        buffer_format(&text, " Its arithmetic reaches %s of the peak.",
+        buffer_format(&text, " Its busiest compute unit is %s used.",
                       units_percent(w.arena, w.of[COMPUTE_PCT]));
     if (limit->figures.caveat)
         buffer_format(&text, " %s", limit->figures.caveat);

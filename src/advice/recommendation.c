@@ -6,6 +6,7 @@
 
 #define LEAST_STEADY_PCT 5
 #define LEAST_WHOLE_PCT 10
+#define LEAST_REPLAYED_PCT 2
 
 static const struct dialect dialects[] = {
     [VENDOR_UNKNOWN] = {"", "graphs", "the runtime's pinned allocator", "multiprocessors",
@@ -54,17 +55,64 @@ static const char *phrase_impact(struct arena *arena, const struct recommendatio
                        units_speedup(arena, recommendation->steady_speedup));
 }
 
+static bool is_worth_advice(const struct advisor *advisor, struct saving saving)
+{
+    double whole_pct = percent(MAX(saving.whole_ns, saving.steady_ns),
+                               advisor->whole->total_ns + advisor->time->window.lead_in_ns);
+    double steady_pct = percent(saving.steady_ns, advisor->steady->total_ns);
+
+    return saving.is_replayed ? fmax(whole_pct, steady_pct) >= LEAST_REPLAYED_PCT
+                              : steady_pct >= LEAST_STEADY_PCT || whole_pct >= LEAST_WHOLE_PCT;
+}
+
+double *speedups_new(const struct advisor *advisor)
+{
+    return NEW_ARRAY(advisor->arena, double, advisor->analysis->trace->strings.count);
+}
+
+struct saving replayed(struct advisor *advisor, struct saving measured, struct change change)
+{
+    const struct analysis *analysis = advisor->analysis;
+    const struct device_time *time = advisor->time;
+
+    if (!is_worth_advice(advisor, measured) || view_is_narrowed(&analysis->view) ||
+        !quality_trusts_idle(advisor->quality) ||
+        analysis->graph.ops_without_call * 2 > analysis->graph.ops ||
+        analysis->copies.migrated.count > 0)
+        return measured;
+    /* Start-up and one-off stalls are no part of what the advice is about. */
+    *VEC_PUSH(advisor->arena, &change.kept) =
+        (struct interval){INT64_MIN, device_startup_end(time)};
+    for (uint32_t i = 0; i < time->window.stall_count && !(change.removed & REMOVE_LONG_HOST); i++)
+        *VEC_PUSH(advisor->arena, &change.kept) = time->window.stalls[i];
+    struct replay replay = replay_run(advisor->arena, &analysis->graph, &change, advisor->room);
+    struct replayed_span whole = replay_span(&replay, time->device, INTERVAL_ALWAYS),
+                         steady = replay_span(&replay, time->device, time->window.time);
+    int64_t steady_ns = steady.before_ns - steady.after_ns +
+                        (change.removed & REMOVE_LOADING ? time->window.lead_in_ns : 0);
+
+    advisor->room = replay.end_ns;
+    /* Not all of the host's own work can go: only as much as kept the GPU idle. */
+    if (!(change.removed & (REMOVE_SHORT_HOST | REMOVE_LONG_HOST)))
+        measured = (struct saving){advisor->whole->total_ns, advisor->steady->total_ns, false};
+    return (struct saving){MIN(MAX(whole.before_ns - whole.after_ns, 0), measured.whole_ns),
+                           MIN(MAX(steady_ns, 0), measured.steady_ns), true};
+}
+
 struct recommendation *recommend(struct advisor *advisor, const char *category, const char *stem,
                                  struct saving saving)
 {
-    int64_t run_ns = advisor->whole->total_ns + advisor->time->window.lead_in_ns;
+    int64_t run_ns =
+        advisor->whole->total_ns + (saving.is_replayed ? 0 : advisor->time->window.lead_in_ns);
     double steady_pct = percent(saving.steady_ns, advisor->steady->total_ns);
 
-    saving.whole_ns = MAX(saving.whole_ns, saving.steady_ns);
-    if (steady_pct < LEAST_STEADY_PCT && percent(saving.whole_ns, run_ns) < LEAST_WHOLE_PCT)
+    if (!is_worth_advice(advisor, saving))
         return NULL;
+    if (!saving.is_replayed)
+        saving.whole_ns = MAX(saving.whole_ns, saving.steady_ns);
     struct recommendation *added = inform(advisor, category, stem);
     added->saved_ns = saving.whole_ns;
+    added->is_replayed = saving.is_replayed;
     added->max_speedup = ceiling(saving.whole_ns, run_ns);
     added->steady_speedup = ceiling(saving.steady_ns, advisor->steady->total_ns);
     added->priority = advisor->verdict->is_too_little ? "LOW"
@@ -137,7 +185,7 @@ static void rank(struct recommendations *list)
         struct recommendation moving = list->items[i];
         uint32_t at = i;
 
-        for (; at > 0 && list->items[at - 1].saved_ns < moving.saved_ns; at--)
+        for (; at > 0 && fmax(list->items[at - 1].max_speedup, 0) < moving.max_speedup; at--)
             list->items[at] = list->items[at - 1];
         list->items[at] = moving;
     }

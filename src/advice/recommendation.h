@@ -52,8 +52,9 @@ struct recommendation {
     const char *technique;       /* of the catalogue, or NULL */
     const struct prediction *prediction; /* or NULL */
     const struct pragma_hint *pragma;    /* or NULL */
-    bool cites_source;                   /* it names the places of a pattern in the source */
-    bool is_minor; /* the trace gives it no support, so the first screen leaves it out */
+    bool is_replayed;  /* its gain is from a replay, not from the time that it removes */
+    bool cites_source; /* it names the places of a pattern in the source */
+    bool is_minor;     /* the trace gives it no support, so the first screen leaves it out */
 };
 
 static inline bool recommendation_has_gain(const struct recommendation *recommendation)

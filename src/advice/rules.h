@@ -26,33 +26,44 @@ struct advisor {
     struct dialect dialect;
     bool is_pytorch, is_compiled;
     const struct node *catalogue; /* once it is needed */
+    int64_t *room;                /* for replays, once one is needed */
     struct recommendations list;
 };
 
 /* The time that a change could remove at most. */
 struct saving {
     int64_t whole_ns, steady_ns;
+    bool is_replayed;
 };
 
 static inline struct saving saving_of_cause(const struct advisor *advisor, enum cause cause)
 {
-    return (struct saving){advisor->whole->ns[cause], advisor->steady->ns[cause]};
+    return (struct saving){advisor->whole->ns[cause], advisor->steady->ns[cause], false};
 }
 
 static inline struct saving saving_of_detail(const struct advisor *advisor, enum detail detail)
 {
-    return (struct saving){advisor->whole->detail_ns[detail], advisor->steady->detail_ns[detail]};
+    return (struct saving){advisor->whole->detail_ns[detail], advisor->steady->detail_ns[detail],
+                           false};
 }
 
 static inline struct saving saving_plus(struct saving a, struct saving b)
 {
-    return (struct saving){a.whole_ns + b.whole_ns, a.steady_ns + b.steady_ns};
+    return (struct saving){a.whole_ns + b.whole_ns, a.steady_ns + b.steady_ns, false};
 }
 
 static inline struct saving saving_less(struct saving a, struct saving b)
 {
-    return (struct saving){a.whole_ns - b.whole_ns, a.steady_ns - b.steady_ns};
+    return (struct saving){a.whole_ns - b.whole_ns, a.steady_ns - b.steady_ns, false};
 }
+
+/* What `change` saves in a replay, which knows what becomes the limit next. `measured`, the time
+ * that the change removes, stands where it is too small for advice or no replay can be trusted. */
+struct saving replayed(struct advisor *advisor, struct saving measured, struct change change);
+
+/* A speed-up for each name, all 0, for a change to kernels. */
+double *speedups_new(const struct advisor *advisor);
+#define NO_TIME_AT_ALL 1e12
 
 /* Adds a recommendation for the rule to word, or returns NULL if the saving is too small to be
  * worth one. The pointer is good until the next is added. */

@@ -7,7 +7,8 @@
 
 static struct saving exposed(const struct advisor *advisor, enum copy_class class)
 {
-    return (struct saving){advisor->whole->exposed_ns[class], advisor->steady->exposed_ns[class]};
+    return (struct saving){advisor->whole->exposed_ns[class], advisor->steady->exposed_ns[class],
+                           false};
 }
 
 static const char *describe(struct arena *arena, const struct copy_total *total, const char *noun)
@@ -57,7 +58,9 @@ static void add_pinning_action(struct advisor *advisor, struct recommendation *r
 static void advise_on_pageable(struct advisor *advisor, struct saving saving)
 {
     const struct copy_table *copies = &advisor->analysis->copies;
-    struct recommendation *r = recommend(advisor, "Memory Transfer", "MEMCPY", saving);
+    struct recommendation *r =
+        recommend(advisor, "Memory Transfer", "MEMCPY",
+                  replayed(advisor, saving, (struct change){.copies = 1U << COPY_PAGEABLE}));
 
     if (!r)
         return;
@@ -89,7 +92,9 @@ static void advise_on_bulk(struct advisor *advisor, struct saving saving)
     bool is_spread = copies->host_streams > 1 && copies->blocking == 0;
     int64_t hidden_ns = advisor->whole->copy_ns - advisor->whole->ns[CAUSE_COPIES];
     bool can_hide = advisor->whole->ns[CAUSE_KERNELS] - hidden_ns >= saving.whole_ns / 2;
-    struct recommendation *r = recommend(advisor, "Memory Transfer", "MEMCPY", saving);
+    struct recommendation *r =
+        recommend(advisor, "Memory Transfer", "MEMCPY",
+                  replayed(advisor, saving, (struct change){.copies = 1U << COPY_HOST}));
 
     if (!r)
         return;
@@ -123,9 +128,11 @@ static void advise_on_tiny(struct advisor *advisor)
     const struct copy_total *tiny = &advisor->analysis->copies.tiny;
     struct saving saving =
         saving_plus(exposed(advisor, COPY_TINY), saving_of_detail(advisor, DETAIL_TINY_COPY_CALL));
-    struct recommendation *r = tiny->count >= MANY_TINY_COPIES
-                                   ? recommend(advisor, "Memory Bandwidth", "MEMBW", saving)
-                                   : NULL;
+    struct recommendation *r =
+        tiny->count >= MANY_TINY_COPIES
+            ? recommend(advisor, "Memory Bandwidth", "MEMBW",
+                        replayed(advisor, saving, (struct change){.copies = 1U << COPY_TINY}))
+            : NULL;
 
     if (!r)
         return;
@@ -176,7 +183,9 @@ static void advise_on_migrations(struct advisor *advisor)
 static void advise_on_device_copies(struct advisor *advisor)
 {
     struct saving saving = exposed(advisor, COPY_ON_DEVICE);
-    struct recommendation *r = recommend(advisor, "Memory Transfer", "MEMCPY", saving);
+    struct recommendation *r =
+        recommend(advisor, "Memory Transfer", "MEMCPY",
+                  replayed(advisor, saving, (struct change){.copies = 1U << COPY_ON_DEVICE}));
 
     if (!r)
         return;

@@ -17,7 +17,7 @@ struct saving saving_of_kernel(const struct advisor *advisor, const struct kerne
 {
     struct kernel_share share = device_kernel_share(advisor->time, kernel->string);
 
-    return (struct saving){share.whole_ns, share.steady_ns};
+    return (struct saving){share.whole_ns, share.steady_ns, false};
 }
 
 double kernel_share_of_run(const struct advisor *advisor, const struct kernel *kernel)
@@ -40,10 +40,12 @@ struct recommendation *recommend_for_kernel(struct advisor *advisor, const char 
 
     if (advisor->whole) {
         struct saving own = saving_of_kernel(advisor, kernel);
+        double *speedups = speedups_new(advisor);
 
-        r = recommend(
-            advisor, category, stem,
-            (struct saving){scaled(own.whole_ns, removed), scaled(own.steady_ns, removed)});
+        speedups[kernel->string] = isnan(most_gain) ? NO_TIME_AT_ALL : most_gain;
+        own = (struct saving){scaled(own.whole_ns, removed), scaled(own.steady_ns, removed), false};
+        r = recommend(advisor, category, stem,
+                      replayed(advisor, own, (struct change){.speedups = speedups}));
         if (r && !isnan(most_gain))
             r->impact = text_format(arena, "%s; the kernel itself up to %s", r->impact,
                                     units_speedup(arena, most_gain));
@@ -68,7 +70,7 @@ static struct recommendation *recommend_finding(struct advisor *advisor,
                                                 struct finding finding, double most_gain)
 {
     struct arena *arena = advisor->arena;
-    const char *name = phrase_kernel(arena, limit->kernel->name);
+    const char *name = phrase_name(arena, limit->kernel->label);
     struct recommendation *r =
         recommend_for_kernel(advisor, finding.category, finding.stem, limit->kernel, most_gain);
 
@@ -148,20 +150,20 @@ static void advise_on_bound(struct advisor *advisor, const struct kernel_limit *
                             const char *technique)
 {
     struct finding finding = finding_of_bound(advisor->arena, advisor->analysis, limit);
-    struct recommendation *r = recommend_finding(advisor, limit, finding, gain_of_bound(limit));
+    bool is_at_roof =
+        !technique && (limit->bound == BOUND_COMPUTE || limit->bound == BOUND_BANDWIDTH);
+    /* The other side's limit is seldom within reach, so a likelier change is quoted. */
+    double gain =
+        is_at_roof ? fmin(gain_of_bound(limit), 2 * limit->headroom) : gain_of_bound(limit);
+    struct recommendation *r = recommend_finding(advisor, limit, finding, gain);
 
     if (!r)
         return;
-    /* The other side's limit is seldom within reach, so the nearer figure is the one to quote. */
-    if (limit->bound == BOUND_COMPUTE || limit->bound == BOUND_BANDWIDTH) {
-        const char *what = limit->bound == BOUND_COMPUTE ? "arithmetic" : "bytes";
-
-        r->impact = text_format(
-            advisor->arena, "%s in proportion to the %s saved, and at most %s with the same %s",
-            advisor->whole ? text_format(advisor->arena, "up to %s on this run; the kernel gains",
-                                         units_speedup(advisor->arena, r->max_speedup))
-                           : "the kernel speeds up",
-            what, units_speedup(advisor->arena, limit->headroom), what);
+    if (is_at_roof) {
+        r->impact = text_format(advisor->arena, "%s, if half of the %s can go", r->impact,
+                                limit->bound == BOUND_COMPUTE ? "arithmetic" : "bytes");
+        r->evidence = text_format(advisor->arena, "%s With the same work it can gain %s at most.",
+                                  r->evidence, units_speedup(advisor->arena, limit->headroom));
     }
     if (technique) {
         add_action(advisor, r, "%s.", technique_words(advisor, technique));
@@ -255,7 +257,7 @@ static bool advise_on_stalled_kernel(struct advisor *advisor, const struct stall
     while (part < end && part->worst.class->is_busy)
         part++;
     if (part == end || !kernel->has_text || !is_notable ||
-        percent(part->stall, kernel->latency) < 5)
+        !(stall_ratio(part->stall, kernel->latency) >= 0.05))
         return false;
     const struct stall_class *class = part->worst.class;
     double share = stall_ratio(part->stall, kernel->latency);

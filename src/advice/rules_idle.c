@@ -10,7 +10,9 @@ static void advise_on_loader(struct advisor *advisor)
 {
     struct saving saving = saving_of_cause(advisor, CAUSE_DATA_LOADING);
     const char *loader = trace_text(advisor->analysis->trace, advisor->time->loader);
-    struct recommendation *r = recommend(advisor, "Data Loading", "DATA-LOADING", saving);
+    struct recommendation *r =
+        recommend(advisor, "Data Loading", "DATA-LOADING",
+                  replayed(advisor, saving, (struct change){.removed = REMOVE_LOADING}));
 
     if (!r)
         return;
@@ -97,7 +99,10 @@ static void advise_on_launches(struct advisor *advisor)
     bool recurs = kernels->calls + kernels->graphs >= 10 &&
                   saving.steady_ns * 20 >= advisor->steady->total_ns;
     struct recommendation *r =
-        recurs ? recommend(advisor, "Launch Overhead", "LAUNCH", saving) : NULL;
+        recurs ? recommend(advisor, "Launch Overhead", "LAUNCH",
+                           replayed(advisor, saving,
+                                    (struct change){.removed = REMOVE_LAUNCH | REMOVE_SHORT_HOST}))
+               : NULL;
 
     if (!r)
         return;
@@ -116,7 +121,9 @@ static void advise_on_launches(struct advisor *advisor)
 static void advise_on_host_work(struct advisor *advisor)
 {
     struct saving saving = saving_of_detail(advisor, DETAIL_LONG_HOST);
-    struct recommendation *r = recommend(advisor, "GPU Utilization", "UTILIZATION", saving);
+    struct recommendation *r =
+        recommend(advisor, "GPU Utilization", "UTILIZATION",
+                  replayed(advisor, saving, (struct change){.removed = REMOVE_LONG_HOST}));
 
     if (!r)
         return;
@@ -147,7 +154,9 @@ static void advise_on_synchronization(struct advisor *advisor)
                                        saving_of_detail(advisor, DETAIL_BULK_COPY_CALL));
     const char *call =
         trace_text(advisor->analysis->trace, advisor->time->evidence[CAUSE_SYNCHRONIZATION].name);
-    struct recommendation *r = recommend(advisor, "Synchronization", "SYNCHRONIZAT", saving);
+    struct recommendation *r =
+        recommend(advisor, "Synchronization", "SYNCHRONIZAT",
+                  replayed(advisor, saving, (struct change){.removed = REMOVE_WAITS}));
 
     if (!r)
         return;
@@ -192,7 +201,10 @@ static void advise_on_allocation(struct advisor *advisor)
     const char *api = advisor->dialect.api;
     struct saving saving = saving_of_cause(advisor, CAUSE_ALLOCATION);
     bool recurs = advisor->steady->gaps[CAUSE_ALLOCATION] >= 3;
-    struct recommendation *r = recurs ? recommend(advisor, "API Overhead", "API", saving) : NULL;
+    struct recommendation *r =
+        recurs ? recommend(advisor, "API Overhead", "API",
+                           replayed(advisor, saving, (struct change){.removed = REMOVE_ALLOCATION}))
+               : NULL;
 
     if (!r)
         return;
@@ -247,7 +259,9 @@ static void advise_on_communication(struct advisor *advisor)
     struct saving saving = saving_of_cause(advisor, CAUSE_COMMUNICATION);
     double hidden_pct =
         percent(steady->communication_ns - saving.steady_ns, steady->communication_ns);
-    struct recommendation *r = recommend(advisor, "Communication", "COMMUNICATIO", saving);
+    struct recommendation *r =
+        recommend(advisor, "Communication", "COMMUNICATIO",
+                  replayed(advisor, saving, (struct change){.removed = REMOVE_COMMUNICATION}));
 
     if (!r)
         return;

@@ -22,13 +22,23 @@ static double share_of_compute(const struct advisor *advisor, struct saving savi
 
 /* No kernel can be made to take no time, so a likelier figure stands beside that ceiling. */
 static struct recommendation *recommend_faster(struct advisor *advisor, const char *category,
-                                               const char *stem, struct saving saving)
+                                               const char *stem, struct saving saving,
+                                               double *speedups)
 {
-    struct recommendation *r = recommend(advisor, category, stem, saving);
+    struct change change = {.speedups = speedups};
+    struct recommendation *r =
+        recommend(advisor, category, stem, replayed(advisor, saving, change));
 
-    if (r)
-        r->impact = text_format(advisor->arena, "%s; %s if made twice as fast", r->impact,
-                                units_speedup(advisor->arena, 2 / (1 + 1 / r->steady_speedup)));
+    if (!r)
+        return NULL;
+    for (uint32_t i = 0; i < advisor->analysis->trace->strings.count; i++)
+        speedups[i] = speedups[i] > 0 ? 2 : 0;
+    int64_t half_ns =
+        r->is_replayed ? replayed(advisor, saving, change).steady_ns : saving.steady_ns / 2;
+    r->impact = text_format(
+        advisor->arena, "%s; %s if made twice as fast", r->impact,
+        units_speedup(advisor->arena,
+                      100 / (100 - fmin(percent(half_ns, advisor->steady->total_ns), 50))));
     return r;
 }
 
@@ -124,6 +134,23 @@ static void add_kernel_actions(struct advisor *advisor, struct recommendation *r
                    advisor->dialect.blas);
 }
 
+static void explain_no_gain(struct advisor *advisor, const struct kernel *top)
+{
+    struct recommendation *r = inform(advisor, "Kernel Hotspot", "HOTSPOT");
+    const char *name = phrase_name(advisor->arena, top->label);
+
+    r->issue =
+        text_format(advisor->arena,
+                    "%s is the largest kernel, but making it alone faster gains nothing.", name);
+    r->suggestion =
+        text_format(advisor->arena, "Speed up %s together with what runs beside it", name);
+    r->evidence =
+        "In a replay without it, the host or the work on other streams takes just as long.";
+    r->impact = "None by itself.";
+    add_action(advisor, r, "`gpuscope whatif` ranks the changes, and tries them together.");
+    add_kernel_actions(advisor, r, top);
+}
+
 static void advise_on_top_kernel(struct advisor *advisor)
 {
     struct arena *arena = advisor->arena;
@@ -136,15 +163,21 @@ static void advise_on_top_kernel(struct advisor *advisor)
     struct saving saving = saving_of_kernel(advisor, top);
     double share_pct = share_of_compute(advisor, saving);
     bool dominates = share_pct >= DOMINANT_PCT;
-    struct recommendation *r = dominates || advisor->verdict->cause == CAUSE_KERNELS
-                                   ? recommend_faster(advisor, "Kernel Hotspot", "HOTSPOT", saving)
-                                   : NULL;
+    double *speedups = speedups_new(advisor);
+
+    speedups[top->string] = NO_TIME_AT_ALL;
+    struct recommendation *r =
+        dominates || advisor->verdict->cause == CAUSE_KERNELS
+            ? recommend_faster(advisor, "Kernel Hotspot", "HOTSPOT", saving, speedups)
+            : NULL;
+    if (!r && dominates && advisor->verdict->cause == CAUSE_KERNELS)
+        explain_no_gain(advisor, top);
     if (!r)
         return;
     r->issue = text_format(
         arena, dominates ? "One kernel dominates: %s." : "No kernel dominates; the largest is %s.",
-        phrase_kernel(arena, top->name));
-    r->suggestion = text_format(arena, "Look inside %s", phrase_kernel(arena, top->name));
+        phrase_name(arena, top->label));
+    r->suggestion = text_format(arena, "Look inside %s", phrase_name(arena, top->label));
     r->evidence =
         text_format(arena,
                     "It takes %s in %s, and is %s of the compute that was judged. The ceiling is "
@@ -168,14 +201,19 @@ static void advise_on_precision(struct advisor *advisor)
 {
     const struct kernel_table *kernels = &advisor->analysis->kernels;
     struct saving saving = {0};
+    double *speedups = speedups_new(advisor);
 
-    for (uint32_t i = 0; i < kernels->all.count; i++)
-        if (uses_plain_fp32(&kernels->all.items[i]))
+    for (uint32_t i = 0; i < kernels->all.count; i++) {
+        if (uses_plain_fp32(&kernels->all.items[i])) {
             saving = saving_plus(saving, saving_of_kernel(advisor, &kernels->all.items[i]));
+            speedups[kernels->all.items[i].string] = NO_TIME_AT_ALL;
+        }
+    }
     double share_pct = share_of_compute(advisor, saving);
-    struct recommendation *r = share_pct >= DOMINANT_PCT && has_fast_low_precision(advisor)
-                                   ? recommend_faster(advisor, "Precision", "PRECISION", saving)
-                                   : NULL;
+    struct recommendation *r =
+        share_pct >= DOMINANT_PCT && has_fast_low_precision(advisor)
+            ? recommend_faster(advisor, "Precision", "PRECISION", saving, speedups)
+            : NULL;
     if (!r)
         return;
     r->issue = "Matrix products and convolutions run in plain FP32.";
@@ -195,6 +233,7 @@ static void advise_on_fusion(struct advisor *advisor)
 {
     const struct kernel_table *kernels = &advisor->analysis->kernels;
     struct saving saving = {0};
+    double *speedups = speedups_new(advisor);
     int64_t calls = 0;
 
     for (uint32_t i = 0; i < kernels->all.count; i++) {
@@ -203,12 +242,13 @@ static void advise_on_fusion(struct advisor *advisor)
         if (strcmp(kernel->category, "Elementwise") == 0 && !(kernel->traits & KERNEL_COMPILED)) {
             saving = saving_plus(saving, saving_of_kernel(advisor, kernel));
             calls += kernel->calls;
+            speedups[kernel->string] = NO_TIME_AT_ALL;
         }
     }
     double share_pct = share_of_compute(advisor, saving);
     struct recommendation *r =
         advisor->is_pytorch && share_pct >= FUSIBLE_PCT && calls >= 20
-            ? recommend_faster(advisor, "Launch Efficiency", "LAUNCH-EFFICIENCY", saving)
+            ? recommend_faster(advisor, "Launch Efficiency", "LAUNCH-EFFICIENCY", saving, speedups)
             : NULL;
     if (!r)
         return;
@@ -243,6 +283,7 @@ static void advise_on_small_grids(struct advisor *advisor)
     const struct kernel_table *kernels = &advisor->analysis->kernels;
     const struct configuration *worst = NULL;
     struct saving saving = {0};
+    double *speedups = speedups_new(advisor);
     int64_t worst_ns = 0;
 
     /* Small kernels that run side by side already fill the GPU together. */
@@ -250,6 +291,7 @@ static void advise_on_small_grids(struct advisor *advisor)
         return;
     for (uint32_t i = 0; i < kernels->all.count; i++) {
         const struct kernel *kernel = &kernels->all.items[i];
+        int64_t left_ns = kernel->time.total;
 
         for (uint32_t j = 0;
              j < kernel->configuration_count && !(kernel->traits & KERNEL_COMMUNICATION) &&
@@ -260,8 +302,10 @@ static void advise_on_small_grids(struct advisor *advisor)
             double part = percent(saved_ns, kernel->time.total) / 100;
             struct saving own = saving_of_kernel(advisor, kernel);
 
-            own = (struct saving){scaled(own.whole_ns, part), scaled(own.steady_ns, part)};
+            own = (struct saving){scaled(own.whole_ns, part), scaled(own.steady_ns, part), false};
             saving = saving_plus(saving, own);
+            left_ns -= saved_ns;
+            speedups[kernel->string] = (double)kernel->time.total / (double)MAX(left_ns, 1);
             if (own.whole_ns + own.steady_ns > worst_ns) {
                 worst = &kernel->configurations[j];
                 worst_ns = own.whole_ns + own.steady_ns;
@@ -269,7 +313,9 @@ static void advise_on_small_grids(struct advisor *advisor)
         }
     }
     struct recommendation *r =
-        worst ? recommend(advisor, "Low Occupancy", "OCCUPANCY", saving) : NULL;
+        worst ? recommend(advisor, "Low Occupancy", "OCCUPANCY",
+                          replayed(advisor, saving, (struct change){.speedups = speedups}))
+              : NULL;
     if (!r)
         return;
     r->issue = "Kernels launch too few blocks to fill the GPU.";
@@ -305,9 +351,9 @@ void advise_on_kernel_totals(struct advisor *advisor)
     r->priority = "MEDIUM";
     r->impact = "Unknown without a timeline.";
     r->issue = text_format(arena, "One kernel dominates the kernels' time: %s.",
-                           phrase_kernel(arena, top->name));
+                           phrase_name(arena, top->label));
     r->suggestion =
-        text_format(arena, "Look inside %s, if the GPU is busy", phrase_kernel(arena, top->name));
+        text_format(arena, "Look inside %s, if the GPU is busy", phrase_name(arena, top->label));
     r->evidence =
         text_format(arena, "It takes %s in %s, %s of all kernel time.",
                     units_time(arena, top->time.total), units_counted(arena, top->calls, "launch"),

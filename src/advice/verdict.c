@@ -73,7 +73,7 @@ static void describe_totals(struct buffer *text, const struct analysis *analysis
         buffer_format(text, " Kernels take %s in %s, and %s is %s of that.",
                       units_time(arena, kernels->total_ns),
                       units_counted(arena, kernels->calls, "launch"),
-                      phrase_kernel(arena, top->name),
+                      phrase_name(arena, top->label),
                       units_percent(arena, percent(top->time.total, kernels->total_ns)));
     if (analysis->copies.all.total_ns > 0)
         buffer_format(text, " Copies take %s.", units_time(arena, analysis->copies.all.total_ns));
@@ -123,21 +123,6 @@ static const char *describe_supplement(struct arena *arena, const struct analysi
         buffer_format(&text, " It has %s from a device monitor.",
                       units_counted(arena, trace->samples.count, "value"));
     return buffer_text(&text);
-}
-
-static const struct device_time *busiest_device(const struct device_table *devices)
-{
-    const struct device_time *best = devices->rows.items;
-
-    for (uint32_t i = 1; i < devices->rows.count; i++) {
-        const struct device_time *time = &devices->rows.items[i];
-        int64_t lead_ns = time->whole.ns[CAUSE_KERNELS] - best->whole.ns[CAUSE_KERNELS];
-
-        if (lead_ns > 0 ||
-            (lead_ns == 0 && account_busy_ns(&time->whole) > account_busy_ns(&best->whole)))
-            best = time;
-    }
-    return best;
 }
 
 /* A host that sits in a large blocking copy is waiting for bytes, not for a needless sync. */
@@ -210,7 +195,7 @@ static void describe_kernels(struct buffer *text, const struct analysis *analysi
                    " Most of it is in graph replays, whose kernels this capture does not show.");
     else if (top)
         buffer_format(
-            text, " The largest is %s, with %s of that.", phrase_kernel(text->arena, top->name),
+            text, " The largest is %s, with %s of that.", phrase_name(text->arena, top->label),
             units_percent(text->arena, percent(device_kernel_share(time, top->string).steady_ns,
                                                time->steady.ns[CAUSE_KERNELS])));
 }
@@ -369,7 +354,7 @@ static struct verdict reach(struct arena *arena, const struct analysis *analysis
         return withheld(NULL, "No timeline", describe_supplement(arena, analysis));
     if (analysis->devices.rows.count == 0)
         return withheld(NULL, "No GPU work", why_no_work(analysis));
-    verdict.device = busiest_device(&analysis->devices);
+    verdict.device = devices_busiest(&analysis->devices);
     if (analysis->trace->is_supplement && !trace_has_timed(analysis->trace, TOTAL_KERNEL))
         return withheld(verdict.device, "No verdict",
                         "The input has the copies of a run and not its kernels, so what looks idle "
@@ -407,7 +392,7 @@ struct verdict verdict_reach(struct arena *arena, const struct analysis *analysi
         verdict.bottleneck = classes[limits_leading(&analysis->limits)];
     if (limit && trace_lacks_timeline(analysis->trace)) {
         verdict.headline =
-            text_format(arena, "%s is bound by %s", phrase_kernel(arena, limit->kernel->name),
+            text_format(arena, "%s is bound by %s", phrase_name(arena, limit->kernel->label),
                         phrase_bound(limit->bound));
         verdict.is_of_kernel = true;
         verdict.confidence = 0.5;

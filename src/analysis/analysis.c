@@ -1,5 +1,8 @@
 #include "analysis/analysis.h"
 
+/* A queued kernel starts a microsecond or two after the last, and one from Python about ten. */
+#define FUSIBLE_GAP_NS (20 * MICROSECOND)
+
 /* The questions that need only the view, slowest first. */
 enum question {
     STEPS,
@@ -12,6 +15,7 @@ enum question {
     SHAPES,
     COUNTERS,
     STALLS,
+    FUSIONS,
     COPIES,
     MONITOR,
     PAGING,
@@ -27,6 +31,7 @@ static void answer(struct arena *arena, void *arg, size_t question)
     switch (question) {
     case STEPS:
         analysis->steps = steps_analyze(arena, view);
+        analysis->graph = graph_build(arena, view, &analysis->steps);
         break;
     case KERNELS:
         analysis->kernels = kernels_analyze(arena, view);
@@ -55,6 +60,9 @@ static void answer(struct arena *arena, void *arg, size_t question)
     case STALLS:
         analysis->stalls = stalls_analyze(arena, view);
         break;
+    case FUSIONS:
+        analysis->fusions = fusion_analyze(arena, view, FUSIBLE_GAP_NS);
+        break;
     case COPIES:
         analysis->copies = copies_analyze(arena, view);
         break;
@@ -70,6 +78,19 @@ static void answer(struct arena *arena, void *arg, size_t question)
         analysis->memory = memory_analyze(arena, view);
         break;
     }
+}
+
+static void find_path(struct arena *arena, struct analysis *analysis)
+{
+    struct arena *scratch = arena_child(arena);
+    struct change nothing = {0};
+    struct replay replay = replay_run(scratch, &analysis->graph, &nothing, NULL);
+    struct replayed_span span = replay_span(&replay, NONE, INTERVAL_ALWAYS);
+
+    analysis->path = replay_path(arena, &replay, span,
+                                 device_startup_end(devices_busiest(&analysis->devices)), false);
+    analysis->path_ns = span.after_ns;
+    arena_free(scratch);
 }
 
 const struct analysis *analysis_run(struct arena *arena, const struct trace *trace,
@@ -89,5 +110,7 @@ const struct analysis *analysis_run(struct arena *arena, const struct trace *tra
     if (ok)
         analysis->limits =
             limits_analyze(arena, view, &analysis->kernels, &analysis->counters, &analysis->shapes);
+    if (ok && analysis->devices.rows.count > 0)
+        find_path(arena, analysis);
     return ok ? analysis : NULL;
 }

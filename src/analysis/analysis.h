@@ -7,6 +7,7 @@
 #include "analysis/counters.h"
 #include "analysis/coverage.h"
 #include "analysis/devices.h"
+#include "analysis/fusion.h"
 #include "analysis/kernels.h"
 #include "analysis/limits.h"
 #include "analysis/memory.h"
@@ -14,6 +15,7 @@
 #include "analysis/operators.h"
 #include "analysis/paging.h"
 #include "analysis/ranges.h"
+#include "analysis/replay.h"
 #include "analysis/shapes.h"
 #include "analysis/stalls.h"
 #include "analysis/thermal.h"
@@ -38,6 +40,10 @@ struct analysis {
     struct paging paging;
     struct coverage coverage;
     struct device_table devices;
+    struct fusion_table fusions;
+    struct graph graph;
+    struct path path; /* the critical one, from the first operation in view to the last */
+    int64_t path_ns;
 };
 
 /* NULL on failure. `trace`, `knowledge` and `options` must outlive the result. */

@@ -176,3 +176,32 @@ struct copy_table copies_analyze(struct arena *arena, const struct view *view)
     table.calls_only = list_calls_only(arena, view);
     return table;
 }
+
+unsigned copy_classes(const struct trace *trace, const struct gpu_op *op)
+{
+    const struct transfer *transfer = op_transfer(trace, op);
+
+    if (op->flags & OP_MIGRATION)
+        return 1U << COPY_MIGRATION;
+    if (!transfer_crosses_host(transfer))
+        return 1U << COPY_ON_DEVICE;
+    if (transfer_is_tiny(transfer))
+        return 1U << COPY_TINY;
+    return 1U << COPY_HOST |
+           (transfer->host_memory == HOST_MEMORY_PAGEABLE ? 1U << COPY_PAGEABLE : 0);
+}
+
+/* Pageable memory makes even an asynchronous copy block, unless it is small enough to be staged. */
+bool copy_call_blocks(const struct trace *trace, const struct call *call, const struct gpu_op *op)
+{
+    if (!op)
+        return !strstr(trace_text(trace, call->name), "Async");
+    if (op->kind == OP_COPY && transfer_crosses_host(op_transfer(trace, op))) {
+        const struct transfer *transfer = op_transfer(trace, op);
+
+        if (transfer->host_memory == HOST_MEMORY_PAGEABLE &&
+            (transfer->direction == DEVICE_TO_HOST || !transfer_is_tiny(transfer)))
+            return true;
+    }
+    return call->time.end_ns >= op->time.end_ns && !strstr(trace_text(trace, call->name), "Async");
+}

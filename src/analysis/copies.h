@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_COPIES_H
 #define ANALYSIS_COPIES_H
 
+#include "analysis/account.h"
 #include "analysis/view.h"
 
 /* Below this a copy's time is the cost of starting it, not of its bytes. */
@@ -37,6 +38,12 @@ struct copy_table {
 };
 
 struct copy_table copies_analyze(struct arena *arena, const struct view *view);
+
+/* A bit for each enum copy_class that a copy or a memset is of. */
+unsigned copy_classes(const struct trace *trace, const struct gpu_op *op);
+
+/* Whether a copy call keeps the host until the copy is made. `op` is NULL if it is not recorded. */
+bool copy_call_blocks(const struct trace *trace, const struct call *call, const struct gpu_op *op);
 
 /* GB/s, or NaN if no copy has both a size and a duration. */
 double copy_bandwidth(const struct copy_total *total);

@@ -114,6 +114,10 @@ static void list_kernels(struct counting *counting)
             *VEC_PUSH(counting->arena, &counting->table.kernels) = kernel;
         }
         uint32_t row = counting->kernel_of[launch->name];
+        if (row < counting->table.kernels.count)
+            counting->table.kernels.items[row].is_varied |= !launches_are_alike(
+                &trace->launches.items[launch->launch],
+                &trace->launches.items[counting->table.kernels.items[row].launch]);
         if (row < counting->table.kernels.count && launch->source == first_source[launch->name])
             add_launch(&counting->table.kernels.items[row], launch);
     }

@@ -18,6 +18,7 @@ struct counter_list {
 struct profiled_kernel {
     const char *name;
     const char *timeline_name; /* how the timeline or the summary spells it; NULL if it lacks it */
+    bool is_varied;            /* its launches have several configurations */
     uint32_t string;
     uint32_t launch;                               /* the configuration of its longest launch */
     int64_t launches, timed, total_ns, longest_ns; /* in the first pass that has it */

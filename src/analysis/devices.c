@@ -42,20 +42,6 @@ struct unions {
     int64_t reach_ns[UNIONS], length_ns[UNIONS];
 };
 
-static unsigned copy_classes(const struct trace *trace, const struct gpu_op *op)
-{
-    const struct transfer *transfer = op_transfer(trace, op);
-
-    if (op->flags & OP_MIGRATION)
-        return BIT(COPY_MIGRATION);
-    if (!transfer_crosses_host(transfer))
-        return BIT(COPY_ON_DEVICE);
-    if (transfer_is_tiny(transfer))
-        return BIT(COPY_TINY);
-    return BIT(COPY_HOST) |
-           (transfer->host_memory == HOST_MEMORY_PAGEABLE ? BIT(COPY_PAGEABLE) : 0);
-}
-
 static unsigned unions_of(const struct view *view, const struct gpu_op *op)
 {
     if (op_runs_code(op))
@@ -254,4 +240,19 @@ bool devices_analyze(struct arena *arena, const struct view *view, const struct 
     VEC_SORT(&table->rows, compare_rows);
     add_up(arena, view, table);
     return true;
+}
+
+const struct device_time *devices_busiest(const struct device_table *devices)
+{
+    const struct device_time *best = devices->rows.items;
+
+    for (uint32_t i = 1; i < devices->rows.count; i++) {
+        const struct device_time *time = &devices->rows.items[i];
+        int64_t lead_ns = time->whole.ns[CAUSE_KERNELS] - best->whole.ns[CAUSE_KERNELS];
+
+        if (lead_ns > 0 ||
+            (lead_ns == 0 && account_busy_ns(&time->whole) > account_busy_ns(&best->whole)))
+            best = time;
+    }
+    return best;
 }

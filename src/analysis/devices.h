@@ -41,6 +41,17 @@ struct device_table {
     int64_t wall_ns;              /* from the first operation on any of them to the last */
 };
 
+/* The one that computes most. There must be one. */
+const struct device_time *devices_busiest(const struct device_table *devices);
+
+/* When the steady state begins, if the capture shows start-up before it; else INT64_MIN. */
+static inline int64_t device_startup_end(const struct device_time *time)
+{
+    return time->whole.ns[CAUSE_STARTUP] > time->steady.ns[CAUSE_STARTUP]
+               ? time->window.time.start_ns
+               : INT64_MIN;
+}
+
 bool devices_analyze(struct arena *arena, const struct view *view, const struct step_table *steps,
                      const struct control *control, struct device_table *table, struct error *err);
 

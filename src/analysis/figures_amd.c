@@ -217,6 +217,10 @@ struct figures figures_from_amd(const struct trace *trace, const struct gpu_info
                                 dies_of(gpu, architecture)};
     struct figures figures = figures_unmeasured();
 
+    if (mean(&kernel, "GRBM_GUI_ACTIVE") == 0 || mean(&kernel, "SQ_WAVES") == 0) {
+        figures.caveat = "Its counters say that it ran no cycle or no wave, so they did not count.";
+        return figures;
+    }
     measure_bytes(&kernel, &figures);
     measure_flops(&kernel, &figures);
     measure_use(&kernel, figures.of);

@@ -4,6 +4,7 @@
 
 /* The longest that a launch takes to reach an idle GPU. Past it, the work waited for something. */
 #define LAUNCH_LATENCY_NS (100 * MICROSECOND)
+#define PROMPT_NS (10 * MICROSECOND)
 #define BACK_TO_BACK_NS (20 * MICROSECOND)
 #define LONG_REPLAY_GAP_NS (200 * MICROSECOND)
 #define LONG_HOST_GAP_NS MILLISECOND
@@ -160,27 +161,12 @@ static void charge_host_side(struct explainer *e, struct interval piece, struct 
           charge_unless_profiler, reason);
 }
 
-/* Pageable memory makes even an asynchronous copy block, unless it is small enough to be staged. */
-static bool copy_blocks(const struct trace *trace, const struct call *call, const struct gpu_op *op)
-{
-    if (!op)
-        return !strstr(trace_text(trace, call->name), "Async");
-    if (op->kind == OP_COPY && transfer_crosses_host(op_transfer(trace, op))) {
-        const struct transfer *transfer = op_transfer(trace, op);
-
-        if (transfer->host_memory == HOST_MEMORY_PAGEABLE &&
-            (transfer->direction == DEVICE_TO_HOST || !transfer_is_tiny(transfer)))
-            return true;
-    }
-    return call->time.end_ns >= op->time.end_ns && !strstr(trace_text(trace, call->name), "Async");
-}
-
 static struct reason reason_of_copy(const struct explainer *e, uint32_t index)
 {
     const struct call *call = &e->trace->calls.items[index];
     const struct gpu_op *op = call_first_op(e->trace, index);
 
-    if (!copy_blocks(e->trace, call, op))
+    if (!copy_call_blocks(e->trace, call, op))
         return by_call(e, CAUSE_LAUNCH, DETAIL_NONE, index);
     bool is_sized = op && op->kind == OP_COPY && op_transfer(e->trace, op)->bytes != UNKNOWN;
     bool is_tiny = is_sized ? transfer_is_tiny(op_transfer(e->trace, op))
@@ -231,7 +217,7 @@ static int64_t time_waited(const struct explainer *e, uint32_t index, int64_t un
     if (kind == CALL_COPY) {
         const struct gpu_op *op = call_first_op(e->trace, index);
 
-        if (!op || !copy_blocks(e->trace, call, op))
+        if (!op || !copy_call_blocks(e->trace, call, op))
             return 0;
         until_ns = MIN(until_ns, op->time.start_ns);
     } else if (kind == CALL_ALLOCATION) {
@@ -347,8 +333,13 @@ static void explain_by_launch(struct explainer *e, struct interval gap, const st
 {
     const struct call *call = &e->trace->calls.items[op->call];
 
+    /* Work that starts just after its launch was not queued: the launch was still on its way. */
     if (call->time.end_ns <= gap.start_ns) {
-        charge(e, gap, already_queued(e));
+        bool is_prompt =
+            op->time.start_ns - call->time.end_ns <= PROMPT_NS && !(op->flags & OP_IN_GRAPH);
+
+        charge(e, gap,
+               is_prompt ? by_call(e, CAUSE_LAUNCH, DETAIL_NONE, op->call) : already_queued(e));
         return;
     }
     int64_t called_ns = MIN(MAX(call->time.start_ns, gap.start_ns), gap.end_ns);

@@ -94,6 +94,8 @@ static void find_faults(struct kernel_limit *limit, const struct trace *trace)
     double blocks = (double)launch_blocks(limit->launch), units = (double)limit->gpu->units;
     /* Surplus requests that the L1 cache serves cost no bandwidth. */
     double wasted = of[ACCESS_EXCESS] * (1 - fmax(of[L1_HIT_PCT], 0) / 100);
+    /* AMD's cycles include those of collection, which can double a short kernel's. */
+    double conflict_pct = of[CONFLICT_PCT] * (trace->vendor == VENDOR_AMD ? 2 : 1);
     double fill = grid_fill(limit, trace);
     bool is_waiting = limit->bound == BOUND_LATENCY || limit->bound == BOUND_UNKNOWN;
     bool is_streaming = point_intensity(&limit->point) < 0.5 && !limit_is_matmul(limit);
@@ -104,7 +106,8 @@ static void find_faults(struct kernel_limit *limit, const struct trace *trace)
     add_fault(limit, FAULT_BANK_CONFLICTS,
               isnan(of[CONFLICTS]) ? of[CONFLICT_PCT] >= 10
                                    : of[CONFLICTS] >= 0.5 && !(of[CONFLICT_PCT] < 5),
-              fmin(1 + of[CONFLICTS], limit->headroom));
+              fmin(fmin(1 + of[CONFLICTS], limit->headroom),
+                   conflict_pct < 100 ? 100 / (100 - conflict_pct) : NAN));
     add_fault(limit, FAULT_UNUSED_MATRIX,
               limit_is_matmul(limit) && of[MATRIX_PCT] < 1 &&
                   !(figures_sum(&limit->figures, MATRIX_FLOPS, DTYPES) > 0) &&
@@ -171,6 +174,27 @@ static int64_t counted_ns(const struct kernel_limit *limit)
                : 0;
 }
 
+/* Means over different launches of a kernel that varies cannot be set against each other. */
+static bool passes_disagree(const struct profiled_kernel *kernel)
+{
+    for (uint32_t i = 0; i < kernel->counters.count && kernel->is_varied; i++)
+        if (kernel->counters.items[i].samples != kernel->launches)
+            return true;
+    return false;
+}
+
+/* Whether the counted launches are like those that take the kernel's time in the trace. */
+static bool is_typical(const struct kernel_limit *limit)
+{
+    const struct kernel *kernel = limit->kernel;
+    double counted_ns = (double)limit->profiled->longest_ns,
+           typical_ns =
+               (double)kernel->configurations->total_ns / (double)kernel->configurations->calls;
+
+    return launches_are_alike(limit->launch, kernel->configurations->resources) ||
+           (counted_ns * 3 > typical_ns && counted_ns < typical_ns * 3);
+}
+
 static void judge_kernel(struct limiting *limiting, struct kernel_limit *limit)
 {
     const struct view *view = limiting->view;
@@ -189,12 +213,23 @@ static void judge_kernel(struct limiting *limiting, struct kernel_limit *limit)
     limit->category = knowledge_kernel_category(view->knowledge, profiled->name);
     if (trace->vendor != VENDOR_NVIDIA)
         limit->figures = figures_from_amd(trace, limit->gpu, profiled);
+    if (trace->vendor != VENDOR_NVIDIA && passes_disagree(profiled)) {
+        limit->figures = figures_unmeasured();
+        limit->figures.caveat = "Its launches differ, and the passes counted different ones, so "
+                                "their counters cannot be combined.";
+    }
+    if (limit->kernel && limiting->kernels->basis == BASIS_TIMELINE && !is_typical(limit)) {
+        limit->kernel = NULL;
+        limit->figures.caveat = "The counted launches are unlike those that take this kernel's "
+                                "time in the trace, so this says nothing of the run.";
+    }
     /* ncu fixes the clocks, so its own peaks fit its times better than a datasheet's. */
     limit->peaks = view->options->peaks ? *view->options->peaks : peaks_none();
     peaks_fill(&limit->peaks, &limit->figures.peaks);
     peaks_fill(&limit->peaks, device_peaks(limiting, device));
     limit->point = point_of_counters(profiled->name, &limit->figures, &limit->peaks,
                                      profiled->launches, counted_ns(limit));
+    limit->point.label = limit->kernel ? limit->kernel->label : NULL;
     limit->has_occupancy =
         occupancy_limits(trace, view->knowledge, device, &architecture) &&
         occupancy_of(&architecture, trace->vendor, limit->launch, &limit->occupancy);

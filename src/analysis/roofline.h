@@ -10,6 +10,7 @@ enum regime { REGIME_UNKNOWN, REGIME_MEMORY, REGIME_BALANCED, REGIME_COMPUTE };
 /* All the launches of a kernel, or all the instances of an operator with one set of shapes. */
 struct point {
     const char *name;
+    const char *label;                /* for people, or NULL */
     const struct figures *figures;    /* or NULL */
     const struct shaped_work *shaped; /* or NULL */
     const struct peaks *peaks;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/samples.h"
+#include "knowledge/symbol.h"
 
 /* Hits count waves, not threads. */
 #define ENOUGH_HITS 100
@@ -34,10 +35,35 @@ static void add_known(int64_t *sum, int64_t value)
         *sum = (*sum == UNKNOWN ? 0 : *sum) + value;
 }
 
+/* A source page repeats its report's samples, and names their instructions too. */
+static bool *find_repeated(struct arena *arena, const struct trace *trace)
+{
+    bool *has_text = NEW_ARRAY(arena, bool, trace->strings.count),
+         *is_repeated = NEW_ARRAY(arena, bool, trace->strings.count);
+    struct strings stems = {0};
+
+    for (uint32_t i = 0; i < trace->instructions.count; i++) {
+        has_text[trace->instructions.items[i].kernel] |= trace->instructions.items[i].text != 0;
+        is_repeated[trace->instructions.items[i].kernel] = true;
+    }
+    for (uint32_t i = 0; i < trace->strings.count; i++)
+        if (has_text[i])
+            strings_add(arena, &stems, slice_of(symbol_key(arena, trace_text(trace, i))));
+    for (uint32_t i = 0; i < trace->strings.count; i++)
+        is_repeated[i] =
+            is_repeated[i] &&
+            strings_find(&stems, slice_of(symbol_key(arena, trace_text(trace, i)))) != NONE;
+    return is_repeated;
+}
+
 static void merge_launches(struct stalling *stalling)
 {
+    const bool *is_repeated = find_repeated(stalling->arena, stalling->trace);
+
     for (uint32_t i = 0; i < stalling->trace->instructions.count; i++) {
         const struct instruction *again = &stalling->trace->instructions.items[i];
+        if (again->is_sampled && !again->text && is_repeated[again->kernel])
+            continue;
         struct merged row = {again->address == UNKNOWN ? -1 - (int64_t)i : again->address,
                              again->kernel, again->text, *again};
         uint32_t known = stalling->merged.count,
@@ -163,7 +189,7 @@ struct stall_table stalls_analyze(struct arena *arena, const struct view *view)
 
 double stall_ratio(int64_t stall, int64_t latency)
 {
-    return stall >= 0 && latency > 0 ? (double)stall / (double)latency : NAN;
+    return stall >= 0 && latency > 0 && stall <= latency ? (double)stall / (double)latency : NAN;
 }
 
 bool stalls_are_heavy(const struct stalled_kernel *kernel, double ratio)

@@ -1,5 +1,8 @@
 #include "ops/answer.h"
 
+#include "ops/narrowing.h"
+#include "workflow/analyze.h"
+
 bool answer_inputs(const struct invocation *invocation, const char *hint, struct inputs *inputs,
                    struct error *err)
 {
@@ -7,6 +10,36 @@ bool answer_inputs(const struct invocation *invocation, const char *hint, struct
     for (size_t i = 0; i < request_list_size(invocation->request, "inputs"); i++)
         *VEC_PUSH(invocation->arena, inputs) = request_list_item(invocation->request, "inputs", i);
     return inputs->count > 0 || error_set(err, ERROR_USAGE, hint, "no input was given");
+}
+
+struct report *answer_report(const struct invocation *invocation, const char *name,
+                             struct error *err)
+{
+    struct arena *arena = invocation->arena;
+    struct view_options *options = NEW(arena, struct view_options);
+    struct inputs inputs;
+
+    if (!answer_inputs(invocation,
+                       text_format(arena, "name a trace, as in `gpuscope %s trace.sqlite`", name),
+                       &inputs, err) ||
+        !narrowing_read(arena, invocation->request, options, err))
+        return NULL;
+    return workflow_analyze(arena, &inputs, NULL, options, invocation->control, err);
+}
+
+struct report *answer_timeline(const struct invocation *invocation, const char *name,
+                               struct error *err)
+{
+    struct report *report = answer_report(invocation, name, err);
+
+    if (!report || report->verdict.device)
+        return report;
+    error_set(
+        err, ERROR_UNSUPPORTED,
+        "give it a trace with kernels and API calls, from nsys, rocprofv3 or the PyTorch profiler",
+        "%s: %s needs a timeline of GPU work, and this input has none",
+        report->analysis->trace->path, name);
+    return NULL;
 }
 
 enum report_format answer_format(const struct invocation *invocation)

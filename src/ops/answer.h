@@ -12,11 +12,24 @@
 #define ANSWER_INPUTS_PARAMETER(value, text) \
     {.name = "inputs", .type = PARAMETER_LIST, .letter = 'i', .alias = "--input", \
      .value_name = (value), .is_positional = true, .help = (text)}
+#define ANSWER_TRACE_PARAMETERS \
+    ANSWER_INPUTS_PARAMETER("FILE...", \
+                            "a profile, a folder, or - for standard input; several for one run"), \
+    ANSWER_FORMAT_PARAMETER, \
+    NARROWING_PARAMETERS
 /* clang-format on */
 
 /* Fails with `hint` if there are none. */
 bool answer_inputs(const struct invocation *invocation, const char *hint, struct inputs *inputs,
                    struct error *err);
+
+/* The report of the inputs, narrowed as asked; NULL on failure. `name` is the operation's. */
+struct report *answer_report(const struct invocation *invocation, const char *name,
+                             struct error *err);
+
+/* The same, but it fails unless there is a timeline with GPU work. */
+struct report *answer_timeline(const struct invocation *invocation, const char *name,
+                               struct error *err);
 
 enum report_format answer_format(const struct invocation *invocation);
 

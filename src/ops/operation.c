@@ -1,8 +1,16 @@
 #include "ops/operation.h"
 
-const struct operation *const operations[] = {
-    &operation_analyze, &operation_paging,  &operation_thermal, &operation_samples,
-    &operation_doctor,  &operation_payload, &operation_schema,  NULL};
+const struct operation *const operations[] = {&operation_analyze,
+                                              &operation_whatif,
+                                              &operation_paging,
+                                              &operation_thermal,
+                                              &operation_samples,
+                                              &operation_doctor,
+                                              &operation_dag,
+                                              &operation_fusion,
+                                              &operation_payload,
+                                              &operation_schema,
+                                              NULL};
 
 const struct operation *operation_find(const char *name)
 {

@@ -60,8 +60,8 @@ struct operation {
     bool (*run)(const struct invocation *invocation, struct error *err);
 };
 
-extern const struct operation operation_analyze, operation_payload, operation_doctor,
-    operation_schema;
+extern const struct operation operation_analyze, operation_whatif, operation_dag, operation_fusion,
+    operation_payload, operation_doctor, operation_schema;
 extern const struct operation operation_paging, operation_thermal, operation_samples;
 
 /* Ended by NULL. */

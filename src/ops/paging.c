@@ -2,29 +2,14 @@
 
 #include "ops/answer.h"
 #include "ops/narrowing.h"
-#include "workflow/analyze.h"
 
-static const struct parameter parameters[] = {
-    ANSWER_INPUTS_PARAMETER("FILE...",
-                            "a profile, a folder, or - for standard input; several for one run"),
-    ANSWER_FORMAT_PARAMETER,
-    NARROWING_PARAMETERS,
-    {0},
-};
+static const struct parameter parameters[] = {ANSWER_TRACE_PARAMETERS, {0}};
 
 static bool run(const struct invocation *invocation, struct error *err)
 {
-    struct arena *arena = invocation->arena;
-    struct view_options *options = NEW(arena, struct view_options);
-    struct page page = {.arena = arena};
-    struct inputs inputs;
+    const struct report *report = answer_report(invocation, "paging", err);
+    struct page page = {.arena = invocation->arena};
 
-    if (!answer_inputs(invocation, "name a trace, as in `gpuscope paging trace.sqlite`", &inputs,
-                       err) ||
-        !narrowing_read(arena, invocation->request, options, err))
-        return false;
-    const struct report *report =
-        workflow_analyze(arena, &inputs, NULL, options, invocation->control, err);
     if (!report)
         return false;
     if (answer_format(invocation) == FORMAT_JSON) {

@@ -49,13 +49,21 @@ static bool check_value(struct arena *arena, const struct parameter *parameter, 
                          expected);
     if (!parameter->choices)
         return true;
+    if (json_is_array(value)) {
+        for (size_t i = 0; i < json_array_size(value); i++)
+            if (!check_value(arena, parameter, json_array_get(value, i), err))
+                return false;
+        return true;
+    }
     for (const char *const *choice = parameter->choices; *choice; choice++)
         if (strcmp(*choice, json_string_value(value)) == 0)
             return true;
     return error_set(
         err, ERROR_USAGE,
         text_format(arena, "choose %s", request_join_choices(arena, parameter->choices)),
-        "\"%s\" is not a known %s", json_string_value(value), parameter->name);
+        "\"%s\" is not a known %s", json_string_value(value),
+        parameter->type == PARAMETER_LIST ? text_format(arena, "value of %s", parameter->name)
+                                          : parameter->name);
 }
 
 static bool reject_unknown(struct arena *arena, const struct operation *operation, const char *key,

@@ -1,8 +1,8 @@
 /* The statistics of a thread trace (rocprofv3 --att): a row for each instruction, in cycles. */
 #include "read/amd_csv.h"
 
-static const char *const required[] = {"Hitcount|Hit Count", "Instruction", "Stall|Stall Cycles",
-                                       NULL};
+static const char *const required[] = {"Hitcount|Hit Count", "Instruction|pc_offset",
+                                       "Stall|Stall Cycles", NULL};
 
 /* Without the folders, which can name a user. */
 static uint32_t source_line(struct trace *trace, struct slice source)
@@ -19,13 +19,20 @@ static int64_t cycles(struct sheet *sheet, uint32_t column)
     return value >= 0 && value < INT64_C(1) << 48 ? value : UNKNOWN;
 }
 
+static bool is_count(const struct sheet *sheet, uint32_t column)
+{
+    char plain[NUMBER_SIZE];
+
+    return number_normalize(sheet_text(sheet, column), NUMBER_WHOLE, plain) != NUMBER_BAD;
+}
+
 static bool read_thread_trace(struct arena *scratch, struct input *input, struct trace *trace,
                               struct error *err)
 {
     struct sheet *sheet = amd_sheet(scratch, input, trace, required);
-    uint32_t text = sheet_column(sheet, "Instruction"),
+    uint32_t text = sheet_column(sheet, "Instruction|pc_offset"),
              source = sheet_column(sheet, "Source|Source Line");
-    uint32_t address = sheet_column(sheet, "Vaddr|pc_offset"),
+    uint32_t address = sheet_column(sheet, "Vaddr"),
              hits = sheet_column(sheet, "Hitcount|Hit Count");
     uint32_t latency = sheet_column(sheet, "Latency|Latency (cycles)"),
              stall = sheet_column(sheet, "Stall|Stall Cycles"), idle = sheet_column(sheet, "Idle");
@@ -49,6 +56,10 @@ static bool read_thread_trace(struct arena *scratch, struct input *input, struct
                 trace, place.size && !memchr(place.at, '/', place.size)
                            ? place
                            : slice_trim((struct slice){instruction.at + 1, instruction.size - 1}));
+            continue;
+        }
+        if (!is_count(sheet, hits) || !is_count(sheet, latency) || !is_count(sheet, stall)) {
+            sheet->skipped++;
             continue;
         }
         struct instruction row = {.kernel = kernel,

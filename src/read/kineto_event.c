@@ -40,6 +40,7 @@ static const struct key argument_members[] = {
     {"Out msg nelems", NUMBER, FIELD_OUT_ELEMENTS},
     {"Group size", NUMBER, FIELD_GROUP_SIZE},
     {"Seq", NUMBER, FIELD_SEQUENCE},
+    {"wait_on_stream", NUMBER, FIELD_RECORD_STREAM},
     {"wait_on_cuda_event_record_corr_id", NUMBER, FIELD_RECORD_CORRELATION},
     {"Addr", NUMBER, FIELD_ADDRESS},
     {"Total Allocated", NUMBER, FIELD_ALLOCATED},

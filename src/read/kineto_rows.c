@@ -199,6 +199,10 @@ static void add_wait(struct trace *trace, const struct event *event)
         if (slice_is(event_text(event, FIELD_KIND), names[kind]))
             wait.kind = kind;
     *VEC_PUSH(trace->arena, &trace->waits) = wait;
+    if (wait.record_correlation > 0)
+        *VEC_PUSH(trace->arena, &trace->event_records) = (struct event_record){
+            (uint64_t)wait.record_correlation, optional_id(event, FIELD_RECORD_STREAM), UNKNOWN,
+            UNKNOWN, KINETO_PROCESS};
 }
 
 static void add_memory_event(struct trace *trace, const struct event *event)

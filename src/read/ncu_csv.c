@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "read/ncu_launches.h"
+#include "read/ncu_rules.h"
 #include "read/reader.h"
 
 #define NAME_COLUMNS "Kernel Name|Demangled Name|Function Name"
@@ -127,8 +127,11 @@ static void read_details_row(struct page *page, int64_t id)
     if (known->launch == NONE)
         known->launch = add_launch(page, id);
     ncu_set_capability(page->ncu, field(page, CAPABILITY));
-    if (field(page, LABEL).size == 0)
+    if (field(page, LABEL).size == 0) {
+        ncu_read_rule(page->ncu, known->launch,
+                      sheet_text(page->sheet, sheet_column(page->sheet, "Rule Description")).at);
         return;
+    }
     ncu_add_cell(page->ncu, known->launch,
                  ncu_row_column(page->ncu, field(page, SECTION), field(page, ITEM),
                                 field(page, LABEL), field(page, UNIT)),

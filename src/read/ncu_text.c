@@ -1,6 +1,6 @@
 /* What ncu prints without --csv, on the details page or the raw one. A line names each launch,
  * and its metrics follow in tables whose columns are as wide as the dashes above them. */
-#include "read/ncu_launches.h"
+#include "read/ncu_rules.h"
 #include "read/reader.h"
 
 #define SECTION_PREFIX "Section: "
@@ -10,7 +10,7 @@ struct printout {
     struct sheet *sheet;
     struct ncu *ncu;
     uint32_t launch, launches;
-    struct buffer section, table;
+    struct buffer advice, section, table;
     size_t ends[3]; /* of the columns of the table at hand; all 0 outside one */
     bool has_rows, has_header;
     bool uses_headers; /* old versions print none; in new ones, other tables lack this one */
@@ -130,6 +130,17 @@ static void take_title(struct printout *out, struct buffer *title, struct slice 
     buffer_add(title, text_between(line, strlen(prefix), line.size));
 }
 
+/* A sentence is wrapped, so each line is read with the one before. */
+static void read_advice(struct printout *out, struct slice line)
+{
+    buffer_put(&out->advice, " ");
+    buffer_add(&out->advice, line);
+    ncu_read_rule(out->ncu, out->launch, buffer_text(&out->advice));
+    out->advice.size = 0;
+    buffer_put(&out->advice, " ");
+    buffer_add(&out->advice, line);
+}
+
 static void read_line(struct printout *out)
 {
     struct slice line = slice_trim(out->sheet->line);
@@ -154,6 +165,8 @@ static void read_line(struct printout *out)
         leave_table(out);
     } else if (out->ends[0]) {
         read_row(out);
+    } else {
+        read_advice(out, line);
     }
 }
 
@@ -164,7 +177,8 @@ static bool read_text(struct arena *scratch, struct input *input, struct trace *
     struct printout out = {.sheet = sheet,
                            .ncu = ncu_open(scratch, trace, sheet),
                            .section = {.arena = scratch},
-                           .table = {.arena = scratch}};
+                           .table = {.arena = scratch},
+                           .advice = {.arena = scratch}};
 
     while (sheet_next_line(sheet))
         read_line(&out);

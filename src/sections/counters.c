@@ -274,7 +274,9 @@ static void add_kernel(const struct report *report, const struct kernel_limit *l
 {
     struct finding bound = finding_of_bound(report->arena, report->analysis, limit);
 
-    page_add(page, BLOCK_LEAD, "%s %s", phrase_kernel(report->arena, limit->profiled->name),
+    page_add(page, BLOCK_LEAD, "%s %s",
+             limit->kernel ? phrase_name(report->arena, limit->kernel->label)
+                           : phrase_kernel(report->arena, limit->profiled->name),
              bound.issue);
     page_add(page, BLOCK_TEXT, "%s", bound.evidence);
     for (enum fault fault = 0; fault < FAULTS; fault++)

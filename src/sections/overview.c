@@ -5,6 +5,7 @@
 
 #include "sections/source.h"
 #include "sections/versions.h"
+#include "sections/whatif.h"
 
 #define TOP_CHANGES 3
 
@@ -132,20 +133,11 @@ static void add_title(const struct report *report, struct page *page)
 
 static void add_bar(const struct report *report, struct page *page)
 {
-    static const enum cause order[CAUSES] = {
-        CAUSE_KERNELS,    CAUSE_COMMUNICATION, CAUSE_COPIES,          CAUSE_DATA_LOADING,
-        CAUSE_HOST,       CAUSE_LAUNCH,        CAUSE_SYNCHRONIZATION, CAUSE_ALLOCATION,
-        CAUSE_DEPENDENCY, CAUSE_STARTUP,       CAUSE_UNKNOWN,
-    };
+
     struct arena *arena = report->arena;
     const struct device_time *time = report->verdict.device;
 
-    for (unsigned i = 0; i < CAUSES; i++) {
-        double share_pct = percent(time->steady.ns[order[i]], time->steady.total_ns);
-
-        if (share_pct >= 0.05)
-            page_bar_part(page, (struct bar_part){phrase_cause(order[i]), share_pct, i});
-    }
+    causes_add_bar(time->steady.ns, page);
     page_add(page, BLOCK_NOTE, "Judged on %s: %s, %s from %s to %s.",
              phrase_device(arena, time->rank, time->number),
              phrase_window(arena, report->analysis, time), units_time(arena, time->steady.total_ns),

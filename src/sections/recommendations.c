@@ -106,6 +106,10 @@ void recommendation_write(const struct recommendation *r, struct json_writer *w)
     jw_rounded(w, "max_speedup", r->max_speedup, 3);
     jw_rounded(w, "max_steady_speedup", r->steady_speedup, 3);
     jw_int(w, "max_saved_ns", r->saved_ns);
+    jw_text(w, "gain_basis",
+            isnan(r->max_speedup) ? NULL
+            : r->is_replayed      ? "replay"
+                                  : "removed_time");
     jw_text(w, "kernel", r->kernel ? r->kernel->name : NULL);
     jw_rounded(w, "max_kernel_speedup", r->kernel_speedup, 3);
     jw_text(w, "technique", r->technique);

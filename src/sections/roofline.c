@@ -196,7 +196,8 @@ static void add_row(struct arena *arena, const struct point *point, bool *remark
              regimes[point->regime], dtype_name(point->dtype), confidence_of(point),
              point->shaped
                  ? point->name + (text_starts(point->name, "aten::") ? strlen("aten::") : 0)
-                 : symbol_short(arena, point->name));
+             : point->label ? point->label
+                            : symbol_short(arena, point->name));
 }
 
 static void add_blocks(const struct report *report, struct page *page)

@@ -21,11 +21,11 @@ struct section {
 };
 
 extern const struct section section_overview, section_recommendations, section_devices,
-    section_idle, section_steps, section_hotspots, section_categories, section_short_kernels,
-    section_resources, section_warmup, section_copies, section_calls, section_ranges,
-    section_operators, section_memory, section_paging, section_monitor, section_thermal,
-    section_counters, section_roofline, section_stalls, section_source, section_plan,
-    section_quality, section_recording;
+    section_idle, section_critical_path, section_fusion, section_steps, section_hotspots,
+    section_categories, section_short_kernels, section_resources, section_warmup, section_copies,
+    section_calls, section_ranges, section_operators, section_memory, section_paging,
+    section_monitor, section_thermal, section_counters, section_roofline, section_stalls,
+    section_source, section_plan, section_quality, section_recording;
 
 /* The sections in the order of the report, then NULL. */
 extern const struct section *const report_sections[];

@@ -172,6 +172,13 @@ uint32_t span_around(const struct span_set *set, uint32_t thread, struct interva
 int64_t launch_blocks(const struct launch *launch);
 int64_t launch_threads(const struct launch *launch);
 
+/* Whether they have as many blocks and threads, or one of them does not say. */
+static inline bool launches_are_alike(const struct launch *a, const struct launch *b)
+{
+    return !launch_blocks(a) || !launch_blocks(b) ||
+           (launch_blocks(a) == launch_blocks(b) && launch_threads(a) == launch_threads(b));
+}
+
 const char *direction_name(enum direction direction);
 
 #endif

@@ -243,13 +243,12 @@ static double share_repeated(struct arena *arena, const struct trace *run,
 }
 
 /* Whether some pass of the run has the piece's launches, with the same durations. An export
- * rounds those, so they are compared loosely where the two files are of different formats. */
+ * rounds those, so NVIDIA's are compared loosely. */
 static bool repeats_pass(const struct trace *run, const struct trace *piece)
 {
     for (uint32_t first = 0; first + piece->profiled.count <= run->profiled.count; first++) {
         const struct profiled_launch *known = run->profiled.items + first;
-        bool is_export = run->vendor == VENDOR_NVIDIA &&
-                         strcmp(run->sources.items[known->source].format, piece->format) != 0;
+        bool is_export = run->vendor == VENDOR_NVIDIA;
         uint32_t same = 0;
 
         if (first > 0 && known[-1].source == known->source)
@@ -272,9 +271,10 @@ static struct kinship kinship_of_counters(struct arena *arena, const struct trac
     double repeated = share_repeated(arena, run, piece);
     bool has_timeline = has_code(run) && run->profiled.count == 0;
 
-    if (repeats_pass(run, piece) && repeated > 0)
+    /* A details page has some rows under labels that the other forms lack. */
+    if (repeats_pass(run, piece) && repeated >= (run->vendor == VENDOR_NVIDIA ? 0.75 : 1))
         return (struct kinship){.use = SOURCE_DUPLICATE};
-    if (repeated > 0.75)
+    if (repeated >= (run->vendor == VENDOR_NVIDIA ? 0.75 : 1))
         return unrelated("both measure the same counters of the same kernels");
     if (!shares_kernels(arena, run, piece) && (has_timeline || !is_vouched))
         return unrelated("they have no kernel in common");
@@ -301,11 +301,40 @@ static struct kinship kinship_of_stalls(struct arena *arena, const struct trace 
                : unrelated("they have no kernel in common");
 }
 
+/* The `index`th architecture that a trace names, "" if that GPU has none, or NULL after the last.
+ */
+static const char *architecture_at(const struct trace *trace, uint32_t index)
+{
+    if (index < trace->devices.count)
+        return trace_text(trace, trace->devices.items[index].info.architecture);
+    index -= trace->devices.count;
+    return index < trace->listed_gpus.count
+               ? trace_text(trace, trace->listed_gpus.items[index].info.architecture)
+               : NULL;
+}
+
+static bool architectures_differ(const struct trace *run, const struct trace *piece)
+{
+    const char *known, *own;
+    bool has_pair = false;
+
+    for (uint32_t i = 0; (known = architecture_at(run, i)); i++) {
+        for (uint32_t j = 0; *known && (own = architecture_at(piece, j)); j++) {
+            if (strcmp(known, own) == 0)
+                return false;
+            has_pair |= *own != '\0';
+        }
+    }
+    return has_pair;
+}
+
 struct kinship kinship_of(struct arena *arena, const struct trace *run, const struct trace *piece,
                           bool is_vouched)
 {
     if (run->vendor && piece->vendor && run->vendor != piece->vendor)
         return unrelated("they are from different vendors' GPUs");
+    if (architectures_differ(run, piece))
+        return unrelated("they are from GPUs of different architectures");
     switch (piece_sort(piece)) {
     case PIECE_TIMELINE:
         return sums_agree(run, piece, TOTAL_KERNEL) &&

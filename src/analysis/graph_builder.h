@@ -1,0 +1,99 @@
+/* What the files that build the graph share. It is built in one sweep over the calls and the
+ * operations, in the order of their starts. */
+#ifndef ANALYSIS_GRAPH_BUILDER_H
+#define ANALYSIS_GRAPH_BUILDER_H
+
+#include "analysis/graph.h"
+#include "analysis/lanes.h"
+#include "analysis/loading.h"
+
+#define RECENT_STREAMS 32
+#define DELAY_SAMPLES 1024
+/* The host's clock and the GPU's can differ by this much. */
+#define SKEW_NS (20 * MICROSECOND)
+/* One thing follows from another if it comes within this time of it. */
+#define FOLLOWS_NS (50 * MICROSECOND)
+
+/* An operation that another must wait for, in a list. */
+struct prerequisite {
+    uint32_t op, next;
+    bool is_recorded;
+};
+
+struct stream_state {
+    uint32_t launched, started; /* its latest operations, or NONE */
+    uint32_t prerequisites;     /* of the next one to be launched */
+};
+
+struct process_state {
+    uint32_t streams[RECENT_STREAMS], stream_count; /* those that were used last */
+    uint32_t latest;                                /* vertex */
+    int64_t queued, most_queued;                    /* operations launched and not started */
+};
+
+struct builder {
+    struct arena *arena, *scratch;
+    const struct trace *trace;
+    struct graph graph;
+    struct stream_state *streams;
+    struct process_state *processes;
+    /* Until an operation is added, `graph.vertex_of_op` holds the vertex of its launch. */
+    uint32_t next_op;
+    uint32_t *previous_of_op;      /* on its stream */
+    uint32_t *prerequisites_of_op; /* NULL until there is one */
+    VEC(struct prerequisite) prerequisites;
+    int64_t delays[EDGE_KINDS][DELAY_SAMPLES], delay_count[EDGE_KINDS];
+    int64_t launch_delay_ns; /* a running mean */
+};
+
+/* The edges of a vertex that is about to be added. */
+struct edges {
+    uint32_t binding, other;
+    uint8_t binding_kind, other_kind;
+};
+
+#define NO_EDGES ((struct edges){NONE, NONE, EDGE_PLAIN, EDGE_PLAIN})
+
+uint32_t builder_add(struct builder *b, enum vertex_type type, struct interval time, uint32_t row,
+                     struct edges edges);
+
+/* Adds an edge that is not binding, through a join if the vertex, which starts then, has one. */
+void builder_link(struct builder *b, struct edges *edges, uint32_t from, enum edge_kind kind,
+                  int64_t start_ns);
+
+void builder_touch_stream(struct builder *b, uint32_t stream);
+void builder_require(struct builder *b, uint32_t *list, uint32_t op, bool is_recorded);
+
+/* The added operation of a process that ended last by `at_ns`, on any stream but one; or NONE. */
+uint32_t builder_last_ended(const struct builder *b, uint32_t process, int64_t at_ns,
+                            uint32_t but_stream);
+
+void builder_add_op(struct builder *b);
+
+static inline int64_t op_end(const struct builder *b, uint32_t op)
+{
+    return b->trace->ops.items[op].time.end_ns;
+}
+
+/* The waits that the profiler recorded. */
+struct recorded_waits;
+
+/* NULL if it recorded none. */
+struct recorded_waits *waits_index(struct builder *b);
+
+/* What a call waits for. Each is NONE if it is not recorded. */
+struct wait_target {
+    uint32_t stream, op;
+    bool is_known; /* `op` is NONE because the event was recorded on an empty stream */
+};
+
+/* Every call must pass through here in order, so that its events and stream handles are known. */
+struct wait_target waits_visit(struct recorded_waits *waits, uint32_t call);
+
+struct host_sweep;
+
+struct host_sweep *host_sweep_new(struct builder *b, const struct step_table *steps);
+void host_sweep_add_call(struct host_sweep *sweep, uint32_t call);
+void host_sweep_finish(struct host_sweep *sweep);
+
+#endif

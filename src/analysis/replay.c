@@ -1,0 +1,376 @@
+#include "analysis/replay.h"
+
+#include "analysis/copies.h"
+
+#define LONG_HOST_NS MILLISECOND
+#define BACK_TO_BACK_NS (20 * MICROSECOND)
+/* Past this, the work waited for something that is not recorded. */
+#define LONGEST_LAUNCH_DELAY_NS (100 * MICROSECOND)
+#define NEVER INT64_MIN
+
+static bool copy_is_removed(const struct replay *replay, const struct gpu_op *op)
+{
+    unsigned copies = replay->change->copies;
+
+    return copies == ALL_COPIES ||
+           (copies && (copies & copy_classes(replay->graph->view->trace, op)));
+}
+
+static bool call_copy_is_removed(const struct replay *replay, uint32_t call)
+{
+    const struct gpu_op *op =
+        replay->change->copies ? call_first_op(replay->graph->view->trace, call) : NULL;
+
+    return op ? !op_runs_code(op) && copy_is_removed(replay, op)
+              : (replay->change->copies & 1U << COPY_HOST) != 0;
+}
+
+/* The removals that reach a vertex of the host, or the edges into any vertex. */
+static unsigned removals_at(const struct replay *replay, const struct vertex *vertex)
+{
+    const struct change *change = replay->change;
+    const struct view *view = replay->graph->view;
+    int64_t at_ns = vertex_start(vertex);
+
+    for (uint32_t i = 0; i < change->kept.count; i++)
+        if (change->kept.items[i].start_ns < at_ns && at_ns <= change->kept.items[i].end_ns)
+            return change->removed & (REMOVE_LOADING | REMOVE_COMMUNICATION);
+    if (!view_is_narrowed(view) || vertex->type == VERTEX_JOIN)
+        return change->removed;
+    bool is_in = vertex->type == VERTEX_OP ? view_has_op(view, vertex->row)
+                 : vertex->row != NONE
+                     ? view_has_call(view, vertex->row)
+                     : vertex->end_ns > view->window.start_ns && at_ns < view->window.end_ns;
+    return is_in ? change->removed : 0;
+}
+
+static int64_t op_duration(const struct replay *replay, const struct vertex *vertex)
+{
+    const struct change *change = replay->change;
+    const struct view *view = replay->graph->view;
+    const struct gpu_op *op = &view->trace->ops.items[vertex->row];
+
+    if (!view_has_op(view, vertex->row))
+        return vertex->duration_ns;
+    if (!op_runs_code(op))
+        return copy_is_removed(replay, op) ? 0 : vertex->duration_ns;
+    if ((change->removed & REMOVE_COMMUNICATION) && view_is_communication(view, op))
+        return 0;
+    double speedup = change->speedups ? change->speedups[op->name] : 0;
+    return speedup > 0 ? (int64_t)MIN((double)vertex->duration_ns / speedup + 0.999999, 0x1p55)
+                       : vertex->duration_ns;
+}
+
+static int64_t duration_of(const struct replay *replay, const struct vertex *vertex)
+{
+    static const unsigned removed_by[] = {[VERTEX_LOADER] = REMOVE_LOADING,
+                                          [VERTEX_LAUNCH] = REMOVE_LAUNCH,
+                                          [VERTEX_ALLOCATION] = REMOVE_ALLOCATION};
+    const struct change *change = replay->change;
+
+    if (vertex->duration_ns == 0)
+        return 0;
+    if (vertex->type == VERTEX_OP)
+        return change->speedups || change->copies || (change->removed & REMOVE_COMMUNICATION)
+                   ? op_duration(replay, vertex)
+                   : vertex->duration_ns;
+    if (vertex->type == VERTEX_COPY_CALL)
+        return call_copy_is_removed(replay, vertex->row) ? 0 : vertex->duration_ns;
+    return (change->removed & removed_by[vertex->type]) &&
+                   (removals_at(replay, vertex) & removed_by[vertex->type])
+               ? 0
+               : vertex->duration_ns;
+}
+
+static unsigned removal_of_wait(enum vertex_type type)
+{
+    return type == VERTEX_SYNC_WAIT || type == VERTEX_COPY_WAIT ? REMOVE_WAITS
+
+           : type == VERTEX_FREE_WAIT ? REMOVE_ALLOCATION
+                                      : 0;
+}
+
+/* The delay along an edge once things are removed; NEVER if the edge itself is. */
+static int64_t changed_delay(const struct replay *replay, const struct vertex *vertex,
+                             enum edge_kind kind, int64_t delay_ns)
+{
+    unsigned removed = replay->change->removed ? removals_at(replay, vertex) : 0;
+    bool is_gone = false;
+
+    if (vertex->type >= VERTEX_SYNC_WAIT && (removed & removal_of_wait(vertex->type)))
+        return kind == EDGE_CALL ? 0 : NEVER;
+    if (vertex->type == VERTEX_QUEUE_WAIT)
+        is_gone = kind == EDGE_CALL && (removed & REMOVE_LAUNCH);
+    else if (vertex->type >= VERTEX_COPY_WAIT && vertex->type <= VERTEX_UNRECORDED_COPY_WAIT)
+        is_gone = call_copy_is_removed(replay, vertex->row);
+    else if (kind == EDGE_LAUNCH)
+        is_gone = (removed & REMOVE_LAUNCH) && delay_ns <= LONGEST_LAUNCH_DELAY_NS;
+    else if (kind == EDGE_HOST)
+        is_gone = removed & (delay_ns > LONG_HOST_NS ? REMOVE_LONG_HOST : REMOVE_SHORT_HOST);
+    else if (kind == EDGE_STREAM)
+        is_gone = (removed & REMOVE_SHORT_HOST) && delay_ns <= BACK_TO_BACK_NS;
+    return is_gone ? MIN(delay_ns, 0) : delay_ns;
+}
+
+/* The earliest start that one of a vertex's two edges allows. */
+static int64_t allowed_start(const struct replay *replay, const struct vertex *vertex,
+                             bool is_binding)
+{
+    uint32_t from = is_binding ? vertex->binding : vertex->other;
+    enum edge_kind kind = is_binding ? vertex->binding_kind : vertex->other_kind;
+
+    if (from == NONE || replay->end_ns[from] == NEVER)
+        return NEVER;
+    const struct vertex *before = &replay->graph->vertices.items[from];
+    int64_t delay_ns = vertex_start(vertex) - before->end_ns;
+
+    if (!is_binding || vertex->type == VERTEX_JOIN)
+        delay_ns = MIN(delay_ns, replay->graph->usual_ns[kind]);
+    /* Where two overlap, the overlap is a part of the earlier one, and changes with it. */
+    if (delay_ns < 0 && before->duration_ns > 0) {
+        int64_t duration_ns = duration_of(replay, before),
+                inside_ns = MIN(-delay_ns, before->duration_ns);
+
+        if (duration_ns != before->duration_ns)
+            delay_ns +=
+                inside_ns - scaled(inside_ns, (double)duration_ns / (double)before->duration_ns);
+    }
+    if (replay->change->removed || replay->change->copies)
+        delay_ns = changed_delay(replay, vertex, kind, delay_ns);
+    return delay_ns == NEVER ? NEVER : replay->end_ns[from] + delay_ns;
+}
+
+struct replay replay_run(struct arena *arena, const struct graph *graph,
+                         const struct change *change, int64_t *room)
+{
+    struct replay replay = {graph, change,
+                            room ? room : NEW_ARRAY(arena, int64_t, graph->vertices.count)};
+
+    for (uint32_t i = 0; i < graph->vertices.count; i++) {
+        const struct vertex *vertex = &graph->vertices.items[i];
+        int64_t bound_ns =
+            vertex->binding == NONE ? vertex_start(vertex) : allowed_start(&replay, vertex, true);
+        int64_t other_ns = vertex->other == NONE ? NEVER : allowed_start(&replay, vertex, false);
+
+        replay.end_ns[i] = MAX(bound_ns, other_ns) + duration_of(&replay, vertex);
+    }
+    return replay;
+}
+
+static int64_t start_of(const struct replay *replay, uint32_t vertex)
+{
+    return replay->end_ns[vertex] - duration_of(replay, &replay->graph->vertices.items[vertex]);
+}
+
+struct replayed_span replay_span(const struct replay *replay, uint32_t device,
+                                 struct interval within)
+{
+    const struct view *view = replay->graph->view;
+    const struct trace *trace = view->trace;
+    struct interval before = INTERVAL_NOTHING, after = INTERVAL_NOTHING;
+    int64_t earlier_ns = NEVER, earlier_after_ns = NEVER;
+    uint32_t last = NONE;
+
+    for (uint32_t i = 0; i < trace->ops.count && trace->ops.items[i].time.start_ns <= within.end_ns;
+         i++) {
+        const struct gpu_op *op = &trace->ops.items[i];
+        uint32_t vertex = replay->graph->vertex_of_op[i];
+
+        if (vertex == NONE || !view_has_op(view, i) ||
+            (device != NONE && op_stream(trace, op)->device != device))
+            continue;
+        if (op->time.start_ns < within.start_ns) {
+            earlier_ns = MAX(earlier_ns, op->time.end_ns);
+            earlier_after_ns = MAX(earlier_after_ns, replay->end_ns[vertex]);
+        } else if (op->time.end_ns <= within.end_ns) {
+            /* The start is worked out only where it could be the first. */
+            if (last == NONE || replay->end_ns[vertex] - interval_length(op->time) < after.start_ns)
+                after.start_ns = MIN(after.start_ns, start_of(replay, vertex));
+            last = replay->end_ns[vertex] >= after.end_ns ? vertex : last;
+            after.end_ns = MAX(after.end_ns, replay->end_ns[vertex]);
+            before = interval_hull(before, op->time);
+        }
+    }
+    if (last == NONE)
+        return (struct replayed_span){0, 0, NONE};
+    if (earlier_ns != NEVER && earlier_ns <= before.start_ns && before.start_ns > within.start_ns) {
+        before.start_ns = earlier_ns;
+        after.start_ns = MIN(earlier_after_ns, after.start_ns);
+    }
+    return (struct replayed_span){interval_length(before), interval_length(after), last};
+}
+
+static uint32_t step_of_op(const struct trace *trace, const struct step_series *series,
+                           const struct gpu_op *op)
+{
+    bool by_launch = series->source != STEPS_INFERRED && trace->calls.count > 0;
+    uint32_t low = 0, high = series->steps.count;
+
+    if (op_stream(trace, op)->process != series->process || (by_launch && op->call == NONE))
+        return NONE;
+    int64_t at_ns = by_launch ? trace->calls.items[op->call].time.start_ns : op->time.start_ns;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (series->steps.items[middle].host.end_ns <= at_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < series->steps.count && series->steps.items[low].host.start_ns <= at_ns ? low
+                                                                                        : NONE;
+}
+
+int64_t replay_step_ns(struct arena *arena, const struct replay *replay,
+                       const struct step_series *series)
+{
+    const struct graph *graph = replay->graph;
+    const struct trace *trace = graph->view->trace;
+    const uint32_t *marks = graph->marks[series->process];
+    struct interval *work = NEW_ARRAY(arena, struct interval, series->steps.count);
+    int64_t *lengths = NEW_ARRAY(arena, int64_t, series->steps.count), done_ns = NEVER;
+    size_t count = 0;
+
+    for (uint32_t i = 0; i < series->steps.count; i++)
+        work[i] = INTERVAL_NOTHING;
+    for (uint32_t i = 0; i < trace->ops.count; i++) {
+        uint32_t vertex = graph->vertex_of_op[i];
+        uint32_t step = vertex == NONE || !view_has_op(graph->view, i)
+                            ? NONE
+                            : step_of_op(trace, series, &trace->ops.items[i]);
+
+        if (step != NONE)
+            work[step] = interval_hull(
+                work[step], (struct interval){start_of(replay, vertex), replay->end_ns[vertex]});
+    }
+    for (size_t i = 0; i < series->steps.count; i++) {
+        bool has_work = work[i].start_ns <= work[i].end_ns;
+        int64_t start_ns = marks              ? MAX(done_ns, replay->end_ns[marks[2 * i]])
+                           : done_ns != NEVER ? done_ns
+                                              : work[i].start_ns;
+
+        done_ns =
+            MAX(MAX(done_ns, work[i].end_ns), marks ? replay->end_ns[marks[2 * i + 1]] : NEVER);
+        if (has_work && step_is_steady(&series->steps.items[i]))
+            lengths[count++] = done_ns - start_ns;
+    }
+    return count ? stats_round(stats_of(lengths, count).median) : UNKNOWN;
+}
+
+static enum cause cause_of_vertex(const struct view *view, const struct vertex *vertex)
+{
+    static const enum cause causes[] = {[VERTEX_JOIN] = CAUSE_DEPENDENCY,
+                                        [VERTEX_MARK] = CAUSE_HOST,
+                                        [VERTEX_LOADER] = CAUSE_DATA_LOADING,
+                                        [VERTEX_LAUNCH] = CAUSE_LAUNCH,
+                                        [VERTEX_COPY_CALL] = CAUSE_COPIES,
+                                        [VERTEX_ALLOCATION] = CAUSE_ALLOCATION,
+                                        [VERTEX_SYNC_WAIT] = CAUSE_SYNCHRONIZATION,
+                                        [VERTEX_COPY_WAIT] = CAUSE_SYNCHRONIZATION,
+                                        [VERTEX_UNRECORDED_COPY_WAIT] = CAUSE_COPIES,
+                                        [VERTEX_FREE_WAIT] = CAUSE_ALLOCATION,
+                                        [VERTEX_QUEUE_WAIT] = CAUSE_LAUNCH};
+
+    if (vertex->type != VERTEX_OP)
+        return causes[vertex->type];
+    const struct gpu_op *op = &view->trace->ops.items[vertex->row];
+    return view_is_communication(view, op) ? CAUSE_COMMUNICATION
+           : op_runs_code(op)              ? CAUSE_KERNELS
+                                           : CAUSE_COPIES;
+}
+
+static enum cause cause_of_edge(const struct view *view, const struct vertex *vertex,
+                                enum edge_kind kind, int64_t from_ns)
+{
+    bool is_migration =
+        vertex->type == VERTEX_OP && (view->trace->ops.items[vertex->row].flags & OP_MIGRATION);
+
+    if (kind == EDGE_LAUNCH && vertex_start(vertex) - from_ns > LONGEST_LAUNCH_DELAY_NS)
+        return CAUSE_DEPENDENCY;
+    return kind == EDGE_HOST || is_migration          ? CAUSE_HOST
+           : kind == EDGE_LAUNCH                      ? CAUSE_LAUNCH
+           : kind == EDGE_ANCHOR                      ? CAUSE_UNKNOWN
+           : kind == EDGE_WAITED || kind == EDGE_CALL ? cause_of_vertex(view, vertex)
+                                                      : CAUSE_DEPENDENCY;
+}
+
+struct tracing {
+    struct arena *arena;
+    const struct view *view;
+    struct path path;
+    uint32_t *row_of; /* each name's place among the path's kernels */
+    int64_t now_ns, first_ns, startup_end_ns;
+};
+
+/* Books the time back to `from_ns`, and returns how much that is. */
+static int64_t book(struct tracing *tracing, const struct vertex *vertex, enum cause cause,
+                    int64_t from_ns)
+{
+    int64_t ns = MAX(tracing->now_ns - MAX(from_ns, tracing->first_ns), 0);
+    bool is_early = vertex_start(vertex) <= tracing->startup_end_ns && cause < IDLE_CAUSES &&
+                    cause != CAUSE_DATA_LOADING && cause != CAUSE_UNKNOWN;
+
+    tracing->path.ns[is_early ? CAUSE_STARTUP : cause] += ns;
+    tracing->now_ns -= ns;
+    return ns;
+}
+
+static void book_kernel(struct tracing *tracing, const struct gpu_op *op, int64_t ns)
+{
+    struct path *path = &tracing->path;
+
+    if (op->kind != OP_KERNEL || ns == 0)
+        return;
+    if (tracing->row_of[op->name] >= path->kernels.count) {
+        tracing->row_of[op->name] = path->kernels.count;
+        *VEC_PUSH(tracing->arena, &path->kernels) =
+            (struct path_kernel){trace_text(tracing->view->trace, op->name), op->name, 0, 0};
+    }
+    path->kernels.items[tracing->row_of[op->name]].ns += ns;
+    path->kernels.items[tracing->row_of[op->name]].launches++;
+}
+
+static int compare_kernels(const void *a, const void *b)
+{
+    const struct path_kernel *x = a, *y = b;
+
+    return x->ns != y->ns ? COMPARE(y->ns, x->ns) : strcmp(x->text, y->text);
+}
+
+struct path replay_path(struct arena *arena, const struct replay *replay, struct replayed_span span,
+                        int64_t startup_end_ns, bool with_ops)
+{
+    const struct view *view = replay->graph->view;
+
+    if (span.last == NONE)
+        return (struct path){0};
+    struct tracing tracing = {.arena = arena,
+                              .view = view,
+                              .row_of = arena_indexes(arena, view->trace->strings.count),
+                              .now_ns = replay->end_ns[span.last],
+                              .first_ns = replay->end_ns[span.last] - span.after_ns,
+                              .startup_end_ns = startup_end_ns};
+
+    for (uint32_t at = span.last; at != NONE && tracing.now_ns > tracing.first_ns;) {
+        const struct vertex *vertex = &replay->graph->vertices.items[at];
+        bool is_binding = vertex->other == NONE || allowed_start(replay, vertex, true) >=
+                                                       allowed_start(replay, vertex, false);
+        enum edge_kind kind = is_binding ? vertex->binding_kind : vertex->other_kind;
+        int64_t ns = book(&tracing, vertex, cause_of_vertex(view, vertex), start_of(replay, at));
+
+        if (vertex->type == VERTEX_OP)
+            book_kernel(&tracing, &view->trace->ops.items[vertex->row], ns);
+        if (vertex->type == VERTEX_OP && with_ops)
+            *VEC_PUSH(arena, &tracing.path.ops) = vertex->row;
+        tracing.path.inferred_edges += kind == EDGE_INFERRED;
+        at = is_binding ? vertex->binding : vertex->other;
+        book(&tracing, vertex,
+             at == NONE ? CAUSE_UNKNOWN
+                        : cause_of_edge(view, vertex, kind,
+                                        is_binding ? replay->graph->vertices.items[at].end_ns
+                                                   : vertex_start(vertex)),
+             at == NONE ? tracing.first_ns : replay->end_ns[at]);
+    }
+    VEC_SORT(&tracing.path.kernels, compare_kernels);
+    return tracing.path;
+}
