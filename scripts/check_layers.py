@@ -13,6 +13,7 @@ ORDER = [
     "read",
     "analysis",
     "advice",
+    "evidence",
     "render",
     "sections",
     "workflow",

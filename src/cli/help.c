@@ -46,7 +46,8 @@ static void put_overview(struct arena *arena, struct sink *out)
     sink_put(out, "\nFlags of every command:\n");
     put_parameters(arena, program_parameters, out);
     put_examples(operation_analyze.examples, out);
-    sink_put(out, "\nExit status: 0 output was produced, 1 failure, 2 wrong usage.\n");
+    sink_put(out,
+             "\nExit status: 0 output was produced, 1 failure or a failed gate, 2 wrong usage.\n");
 }
 
 void help_write(struct arena *arena, const struct operation *operation, struct sink *out)

@@ -55,13 +55,14 @@ static void run_operation(struct program *program, const struct command_line *li
 
     display.monitor_log = setting("GPU_MONITOR_LOG");
     display.is_advanced = setting_is_on("ADVANCED_RECS");
+    display.regression_threshold = setting("CI_REGRESSION_THRESHOLD");
     if (progress_start(&program->progress) && !request_flag(line->program, "no_progress"))
         gpuscope_set_progress(context, progress_update, &program->progress);
     gpuscope_status status =
         operation_run(context, line->operation, line->request, &display, &program->out);
     progress_clear(&program->progress);
     /* A reader that has had enough, such as `head`, is no error. */
-    if (status == GPUSCOPE_OK || program->out.failure == EPIPE)
+    if (status == GPUSCOPE_OK || (status != GPUSCOPE_GATE_FAILED && program->out.failure == EPIPE))
         return;
     program->status = status == GPUSCOPE_USAGE ? EXIT_USAGE : EXIT_FAILURE;
     if (status != GPUSCOPE_GATE_FAILED)

@@ -26,6 +26,11 @@ static void announce_file(const char *path)
             path);
 }
 
+static void announce(const char *line)
+{
+    fprintf(stderr, "%sgpuscope: %s\n", is_capable_terminal(STDERR_FILENO) ? ERASE_LINE : "", line);
+}
+
 struct display terminal_display(void)
 {
     const char *no_colour = getenv("NO_COLOR");
@@ -37,6 +42,7 @@ struct display terminal_display(void)
         .colour = is_capable_terminal(STDOUT_FILENO) && !(no_colour && *no_colour),
         .width = has_width ? MIN(MAX((size_t)size.ws_col, NARROWEST), WIDEST) : DEFAULT_WIDTH,
         .wrote = announce_file,
+        .notify = announce,
     };
 }
 

@@ -176,6 +176,11 @@ struct slice symbol_telling_argument(const char *name)
     return SLICE("");
 }
 
+bool symbol_is_anonymous(const char *name)
+{
+    return is_wrapper(symbol_base(name)) && symbol_telling_argument(name).size == 0;
+}
+
 const char *symbol_short(struct arena *arena, const char *name)
 {
     struct slice base = symbol_base(name), telling = symbol_telling_argument(name);

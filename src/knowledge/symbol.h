@@ -24,6 +24,9 @@ const char *symbol_key(struct arena *arena, const char *name);
  * arguments that says what it does. Otherwise empty. */
 struct slice symbol_telling_argument(const char *name);
 
+/* Whether it is such a wrapper, and no word says what it does. */
+bool symbol_is_anonymous(const char *name);
+
 /* A name for people: the base, with that word if there is one. */
 const char *symbol_short(struct arena *arena, const char *name);
 

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "ops/baseline.h"
 #include "ops/destination.h"
 #include "ops/narrowing.h"
 #include "ops/peaks.h"
@@ -28,6 +29,7 @@
 
 static const struct parameter parameters[] = {
     REPORT_PARAMETERS,
+    BASELINE_PARAMETERS,
     DESTINATION_PARAMETERS,
     {.name = "advanced",
      .type = PARAMETER_FLAG,
@@ -86,7 +88,7 @@ static bool run(const struct invocation *invocation, struct error *err)
         !destination_choose(invocation, inputs.count ? inputs.items[0] : "", &destination, err))
         return false;
     struct report *report = make_report(invocation, &inputs, err);
-    if (!report)
+    if (!report || !baseline_attach(invocation, report, err))
         return false;
     report->is_verbose = request_flag(invocation->request, "verbose");
     if (request_flag(invocation->request, "advanced") || invocation->display->is_advanced)

@@ -1,4 +1,5 @@
 /* The functions of gpuscope.h. */
+#include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
 
@@ -90,8 +91,13 @@ gpuscope_status operation_run(gpuscope_context *context, const struct operation 
     arena_free(arena);
     uselocale(outer);
     context->control.cancelled = false;
+    /* A reader that stops early does not undo a failed gate. */
+    if (gate_failed && (ok || out->failure == EPIPE))
+        return GPUSCOPE_GATE_FAILED;
     if (ok)
-        return gate_failed ? GPUSCOPE_GATE_FAILED : GPUSCOPE_OK;
+        return GPUSCOPE_OK;
+    if (context->error.code == ERROR_NOT_FOUND && operation->missing_file_is_usage)
+        return GPUSCOPE_USAGE;
     return context->error.code == ERROR_USAGE ? GPUSCOPE_USAGE : GPUSCOPE_ERROR;
 }
 

@@ -103,28 +103,67 @@ bool destination_choose(const struct invocation *invocation, const char *input,
     return spares(destination->path, input, err) && (!output || spares(path, input, err));
 }
 
-bool destination_write(const struct invocation *invocation, const struct destination *destination,
-                       const struct report *report, struct error *err)
+/* A report or, without one, a diff. */
+struct document {
+    const struct report *report;
+    const struct diff *diff;
+    const struct trace *traces[SIDES]; /* those that it was made from; the second may be NULL */
+};
+
+static void write_document(const struct document *document, enum report_format format,
+                           struct text_style style, struct sink *sink)
+{
+    if (document->report)
+        report_write(document->report, format, style, sink);
+    else
+        diff_write(document->diff, format, style, sink);
+}
+
+static bool publish(const struct invocation *invocation, const struct destination *destination,
+                    const struct document *document, struct error *err)
 {
     const struct display *display = invocation->display;
 
     if (!destination->path) {
-        report_write(report, destination->format,
-                     (struct text_style){display->width, display->colour}, invocation->out);
+        write_document(document, destination->format,
+                       (struct text_style){display->width, display->colour}, invocation->out);
         return true;
     }
-    for (uint32_t i = 0; i < report->analysis->trace->sources.count; i++)
-        if (!spares(destination->path, report->analysis->trace->sources.items[i].path, err))
-            return false;
+    for (int side = 0; side < SIDES && document->traces[side]; side++)
+        for (uint32_t i = 0; i < document->traces[side]->sources.count; i++)
+            if (!spares(destination->path, document->traces[side]->sources.items[i].path, err))
+                return false;
     if (destination->folder && !outfile_make_folder(invocation->arena, destination->folder, err))
         return false;
     struct outfile *file = outfile_open(invocation->arena, destination->path, err);
     if (!file)
         return false;
-    report_write(report, destination->format, (struct text_style){FILE_WIDTH, false}, &file->sink);
+    write_document(document, destination->format, (struct text_style){FILE_WIDTH, false},
+                   &file->sink);
     if (!outfile_commit(file, err))
         return false;
     if (display->wrote)
         display->wrote(destination->path);
     return true;
+}
+
+bool destination_write(const struct invocation *invocation, const struct destination *destination,
+                       const struct report *report, struct error *err)
+{
+    struct document document = {.report = report, .traces = {report->analysis->trace}};
+
+    if (report->comparison)
+        document.traces[1] = report->comparison->sides[BEFORE].analysis->trace;
+    return publish(invocation, destination, &document, err);
+}
+
+bool destination_write_diff(const struct invocation *invocation,
+                            const struct destination *destination, const struct diff *diff,
+                            struct error *err)
+{
+    const struct side *sides = diff->comparison->sides;
+    struct document document = {
+        .diff = diff, .traces = {sides[BEFORE].analysis->trace, sides[AFTER].analysis->trace}};
+
+    return publish(invocation, destination, &document, err);
 }

@@ -3,7 +3,7 @@
 #define OPS_DESTINATION_H
 
 #include "ops/request.h"
-#include "sections/report.h"
+#include "sections/diff.h"
 
 extern const char *const destination_formats[];
 
@@ -30,5 +30,8 @@ bool destination_choose(const struct invocation *invocation, const char *input,
 
 bool destination_write(const struct invocation *invocation, const struct destination *destination,
                        const struct report *report, struct error *err);
+bool destination_write_diff(const struct invocation *invocation,
+                            const struct destination *destination, const struct diff *diff,
+                            struct error *err);
 
 #endif

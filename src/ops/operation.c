@@ -2,6 +2,8 @@
 
 const struct operation *const operations[] = {&operation_analyze,
                                               &operation_whatif,
+                                              &operation_diff,
+                                              &operation_ci,
                                               &operation_paging,
                                               &operation_thermal,
                                               &operation_samples,

@@ -41,6 +41,9 @@ struct display {
     /* Told of each file that was written. */
     void (*wrote)(const char *path);
     const char *monitor_log; /* one that the user's environment adds to a report, or NULL */
+    const char *regression_threshold; /* as the user's environment spells it, or NULL */
+    /* Told a line that goes beside the output, such as a gate's verdict. May be NULL. */
+    void (*notify)(const char *line);
 };
 
 /* One run of an operation. The request has been checked against its parameters. */
@@ -57,12 +60,14 @@ struct operation {
     const char *name, *summary, *examples;
     const struct parameter *parameters; /* up to the first with no name */
     unsigned fronts, effects;
+    bool missing_file_is_usage; /* so that its status is not that of a failed gate */
     bool (*run)(const struct invocation *invocation, struct error *err);
 };
 
 extern const struct operation operation_analyze, operation_whatif, operation_dag, operation_fusion,
     operation_payload, operation_doctor, operation_schema;
 extern const struct operation operation_paging, operation_thermal, operation_samples;
+extern const struct operation operation_diff, operation_ci;
 
 /* Ended by NULL. */
 extern const struct operation *const operations[];

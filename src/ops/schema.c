@@ -1,18 +1,31 @@
 #include "base/embedded.h"
-#include "ops/operation.h"
+#include "ops/request.h"
 
-static const struct parameter parameters[] = {{0}};
+static const char *const documents[] = {"analysis", "diff", NULL};
+
+static const struct parameter parameters[] = {
+    {.name = "document",
+     .type = PARAMETER_TEXT,
+     .value_name = "DOCUMENT",
+     .choices = documents,
+     .is_positional = true,
+     .help = "analysis by default"},
+    {0},
+};
 
 static bool run(const struct invocation *invocation, struct error *err)
 {
+    const char *document = request_text(invocation->request, "document");
+
     (void)err;
-    sink_add(invocation->out, embedded_file("schemas/analysis.schema.json"));
+    sink_add(invocation->out, embedded_file(text_format(invocation->arena, "schemas/%s.schema.json",
+                                                        document ? document : documents[0])));
     return true;
 }
 
 const struct operation operation_schema = {
     .name = "schema",
-    .summary = "Print the JSON Schema of the analysis report",
+    .summary = "Print the JSON Schema of the analysis report, or of a diff",
     .examples = "gpuscope schema > analysis.schema.json\n",
     .parameters = parameters,
     .fronts = FRONT_CLI | FRONT_LIBRARY,

@@ -12,8 +12,9 @@ struct report {
     struct quality quality;
     struct verdict verdict;
     struct recommendations recommendations;
-    const char *timestamp; /* ISO 8601 */
-    int64_t top_kernels;   /* 0: all */
+    const struct comparison *comparison; /* with a baseline; else NULL */
+    const char *timestamp;               /* ISO 8601 */
+    int64_t top_kernels;                 /* 0: all */
     bool is_verbose;
 };
 

@@ -27,6 +27,8 @@ extern const struct section section_overview, section_recommendations, section_d
     section_monitor, section_thermal, section_counters, section_roofline, section_stalls,
     section_source, section_plan, section_quality, section_recording;
 
+extern const struct section section_diff;
+
 /* The sections in the order of the report, then NULL. */
 extern const struct section *const report_sections[];
 

@@ -14,7 +14,7 @@ const char *contract_version(const struct report *report)
         return "0.3.4";
     if (has_prediction)
         return "0.3.3";
-    if (hotspots_have_source(report))
+    if (hotspots_have_source(report) || report->comparison)
         return "0.3.1";
     return "0.3.0";
 }
