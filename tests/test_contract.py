@@ -35,6 +35,7 @@ SECTIONS = {
     "Roofline": "roofline",
     "Instruction stalls": "instruction_stalls att_trace thread_trace",
     "Source scan (tier 0)": "tier0_findings",
+    "Changes against the baseline": "trace_diff",
     "Capture quality": "capture_quality warnings errors",
     "Recording": "metadata profiling_info totals",
 }
@@ -65,6 +66,7 @@ def everything(tmp_path):
 
 def test_every_key_is_in_every_format_in_order(gpuscope, everything):
     titles = [title for title in SECTIONS if title]
+    everything = (*everything, "--baseline", everything[0])
 
     keys = list(gpuscope.report(*everything))
     text, markdown = (gpuscope.text(*everything, "--format", name) for name in ("text", "markdown"))
@@ -87,6 +89,17 @@ def test_the_highest_version_wins(gpuscope, tmp_path, everything):
     ]
 
     assert versions == ["0.3.0", "0.3.1", "0.3.4", "0.4.0"]
+
+
+def test_a_baseline_lifts_the_version_and_never_lowers_it(gpuscope, tmp_path, everything):
+    plain = workload(tmp_path / "plain", {"SQ_WAVES": 1})
+
+    versions = [
+        gpuscope.report(run, "--baseline", plain)["schema_version"]
+        for run in (plain, everything[0])
+    ]
+
+    assert versions == ["0.3.1", "0.3.4"]
 
 
 def pragmas(recommendations):

@@ -1,23 +1,8 @@
 #include "evidence/breakdown.h"
 
-/* A window that the user gives does not end with a step, so it holds fractions of them. */
-static double steps_in_steady_state(const struct side *side)
-{
-    double mean_ns = side->series->duration.mean;
-
-    if (side->device->window.basis == STEADY_STEPS || mean_ns <= 0)
-        return (double)side_steps(side);
-    return fmax((double)side->device->steady.total_ns / mean_ns, 1);
-}
-
 struct shares {
     int64_t total, idle, parts[CAUSES];
 };
-
-static int64_t share(int64_t ns, double divisor)
-{
-    return divisor == 1 ? ns : stats_round((double)ns / divisor);
-}
 
 /* The sums are made of the rounded parts, so that they add up. */
 static struct shares shares_of(const struct side *side, enum scope scope)
@@ -30,10 +15,10 @@ static struct shares shares_of(const struct side *side, enum scope scope)
         return shares;
     const struct account *account =
         scope == SCOPE_WHOLE ? &side->device->whole : &side->device->steady;
-    double divisor = scope == SCOPE_STEPS ? steps_in_steady_state(side) : 1;
+    double divisor = scope == SCOPE_STEPS ? (double)side_steps(side) : 1;
     shares.total = shares.idle = 0;
     for (enum cause cause = 0; cause < CAUSES; cause++) {
-        int64_t ns = share(account->ns[cause], divisor);
+        int64_t ns = share_of(account->ns[cause], divisor);
 
         shares.total += ns;
         shares.idle += cause < IDLE_CAUSES ? ns : 0;

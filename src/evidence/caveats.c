@@ -78,7 +78,17 @@ static const char *phrase_steps(struct arena *arena, const struct step_series *s
         role ? ", mostly " : "", role ? role : "");
 }
 
-/* Steps that are inferred from different kernels are the same if there are as many. */
+/* Steps that are inferred from different kernels are the same if they are as many, or as long. */
+static bool are_one_loop(const struct side *sides)
+{
+    const struct step_series *before = sides[BEFORE].series, *after = sides[AFTER].series;
+
+    return before->source == STEPS_INFERRED && after->source == STEPS_INFERRED &&
+           (before->steps.count == after->steps.count ||
+            before->groups.items[before->main_group].kernels ==
+                after->groups.items[after->main_group].kernels);
+}
+
 static void check_steps(struct comparison *c)
 {
     const struct step_series *before = c->sides[BEFORE].series, *after = c->sides[AFTER].series;
@@ -91,15 +101,13 @@ static void check_steps(struct comparison *c)
     }
     const char *old_words = phrase_steps(c->arena, before),
                *new_words = phrase_steps(c->arena, after);
-    bool are_inferred = before->source == STEPS_INFERRED && after->source == STEPS_INFERRED;
     if (c->steps_differ)
         add(c, "steps_differ",
             "A step is not the same work in both: the baseline has %s, %s, and the new run %u, %s. "
             "So they are not compared per step; `--step-marker` names the steps.",
             units_counted(c->arena, before->steps.count, "step"), old_words, after->steps.count,
             new_words);
-    else if (strcmp(old_words, new_words) != 0 &&
-             !(are_inferred && before->steps.count == after->steps.count))
+    else if (strcmp(old_words, new_words) != 0 && !are_one_loop(c->sides))
         add(c, "steps_differ", "The baseline's steps are %s; the new run's are %s.", old_words,
             new_words);
 }
@@ -159,6 +167,28 @@ static void check_mean(struct comparison *c)
             phrase_movement(c->arena, c->steady.total));
 }
 
+static int64_t stalled_ns(const struct side *side)
+{
+    int64_t ns = 0;
+
+    for (uint32_t i = 0; i < side->device->window.stall_count; i++)
+        ns += interval_length(side->device->window.stalls[i]);
+    return ns;
+}
+
+/* The steady state leaves one-off stalls out. A span that is compared and grew has told of them. */
+static void check_stalls(struct comparison *c)
+{
+    if (c->judgement == JUDGED_NOT || comparison_breakdown(c) != &c->steady ||
+        (c->totals_compare && gate_judge(c->gate, c->whole.total) == JUDGED_REGRESSED))
+        return;
+    struct delta stalls = {stalled_ns(&c->sides[BEFORE]), stalled_ns(&c->sides[AFTER])};
+    if (percent(delta_size(stalls), c->sides[AFTER].device->steady.total_ns) >
+        c->gate.threshold_pct)
+        add(c, "new_stalls", "The metric leaves out one-off stalls, whose time %s.",
+            phrase_movement(c->arena, stalls));
+}
+
 void caveats_find(struct comparison *c)
 {
     check_hardware(c);
@@ -167,4 +197,5 @@ void caveats_find(struct comparison *c)
     check_windows(c);
     check_captures(c);
     check_mean(c);
+    check_stalls(c);
 }

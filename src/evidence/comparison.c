@@ -18,15 +18,6 @@ enum judgement gate_judge(struct gate gate, struct delta value)
                                        : JUDGED_NEUTRAL;
 }
 
-/* Whether --window ends before the work does, so that more time per round only means fewer. */
-static bool is_cut_by_window(const struct side *side)
-{
-    const struct trace *trace = side->analysis->trace;
-
-    return trace->ops.count > 0 &&
-           trace->ops.items[trace->ops.count - 1].time.end_ns > side->analysis->view.window.end_ns;
-}
-
 static bool windows_differ(const struct side *sides)
 {
     const int64_t *before = sides[BEFORE].launches, *after = sides[AFTER].launches;
@@ -43,7 +34,7 @@ static void find_common_ground(struct comparison *c)
 
     c->step = (struct delta){before ? stats_round(before->duration.median) : UNKNOWN,
                              after ? stats_round(after->duration.median) : UNKNOWN};
-    c->totals_compare = !is_cut_by_window(&c->sides[BEFORE]) && !is_cut_by_window(&c->sides[AFTER]);
+    c->totals_compare = !c->sides[BEFORE].is_cut && !c->sides[AFTER].is_cut;
     if (before && after && (before->source == STEPS_INFERRED || after->source == STEPS_INFERRED)) {
         struct kernel_changes stepped = kernels_compare(c->arena, c->sides, SCOPE_STEPS, BY_STEP);
         double ratio = kernels_call_ratio(&stepped);
@@ -83,11 +74,6 @@ static void compare_kernels(struct comparison *c)
     c->counters = counters_compare(c->arena, c->sides, &c->kernels);
 }
 
-static int64_t per(int64_t value, double divisor)
-{
-    return value == UNKNOWN || divisor == 1 ? value : stats_round((double)value / divisor);
-}
-
 static void compare_copies(struct comparison *c)
 {
     bool by_step = c->kernels.basis == BY_STEP;
@@ -97,14 +83,16 @@ static void compare_copies(struct comparison *c)
 
         for (int i = 0; i < SIDES; i++) {
             const struct side *side = &c->sides[i];
-            struct copy_usage traffic = side->copies[by_step ? SCOPE_STEPS : SCOPE_WHOLE][direction];
+            struct copy_usage traffic =
+                side->copies[by_step ? SCOPE_STEPS : SCOPE_WHOLE][direction];
             double divisor = by_step ? (double)side_steps(side) : 1;
 
             if (!side->knows_copies)
                 continue;
             row.count[i] = (double)traffic.count / divisor;
-            *(i == BEFORE ? &row.time.before : &row.time.after) = per(traffic.ns, divisor);
-            *(i == BEFORE ? &row.bytes.before : &row.bytes.after) = per(traffic.bytes, divisor);
+            *(i == BEFORE ? &row.time.before : &row.time.after) = share_of(traffic.ns, divisor);
+            *(i == BEFORE ? &row.bytes.before : &row.bytes.after) =
+                share_of(traffic.bytes, divisor);
         }
         if (row.count[BEFORE] > 0 || row.count[AFTER] > 0)
             *VEC_PUSH(c->arena, &c->copies) = row;

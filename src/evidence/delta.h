@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "base/common.h"
+#include "base/stats.h"
 
 enum { BEFORE, AFTER, SIDES };
 
@@ -13,6 +13,12 @@ struct delta {
 };
 
 #define NO_DELTA ((struct delta){UNKNOWN, UNKNOWN})
+
+/* One of `parts` equal shares of a total, which may be UNKNOWN. */
+static inline int64_t share_of(int64_t total, double parts)
+{
+    return total == UNKNOWN || parts == 1 ? total : stats_round((double)total / parts);
+}
 
 static inline bool delta_is_known(struct delta delta)
 {

@@ -27,9 +27,7 @@ static int64_t time_of(const struct usage *usage, double divisor)
 {
     if (!usage)
         return 0;
-    if (usage->time.count == 0)
-        return UNKNOWN;
-    return divisor == 1 ? usage->time.total : stats_round((double)usage->time.total / divisor);
+    return usage->time.count ? share_of(usage->time.total, divisor) : UNKNOWN;
 }
 
 static struct kernel_change measure(struct kernel_pair pair, const struct side *sides,
@@ -123,10 +121,7 @@ static void file_row(struct arena *arena, struct kernel_changes *changes,
 
 static int64_t kernel_time(const struct side *side, enum scope scope, enum change_basis basis)
 {
-    int64_t ns = side->kernel_ns[scope];
-
-    return basis == BY_STEP && ns != UNKNOWN ? stats_round((double)ns / (double)side_steps(side))
-                                             : ns;
+    return share_of(side->kernel_ns[scope], basis == BY_STEP ? (double)side_steps(side) : 1);
 }
 
 struct kernel_changes kernels_compare(struct arena *arena, const struct side *sides,

@@ -115,7 +115,7 @@ static void tell_kernel(const struct comparison *c, const struct kernel_change *
                       units_time(arena, change->time.before), unit);
     } else {
         buffer_format(text, " %s%s %s%s (%s to %s a call", name,
-                      change->pair.match == MATCH_EXACT ? "" : ", renamed,",
+                      change->pair.match <= MATCH_SPELLING ? "" : ", renamed,",
                       phrase_movement(arena, change->time), unit,
                       units_time(arena, per_call.before), units_time(arena, per_call.after));
         if (change->calls[BEFORE] != change->calls[AFTER] && c->kernels.basis != BY_CALL)
@@ -125,21 +125,23 @@ static void tell_kernel(const struct comparison *c, const struct kernel_change *
     }
 }
 
-/* One kernel is named only if it has a fair part of the change. Beside kernels that were both added
- * and removed, one of those alone would mislead. */
+/* Where much work passed from removed kernels to added ones, one kernel's change may only be work
+ * that took another name. */
 static void tell_kernels(const struct comparison *c, struct buffer *text)
 {
     const struct kernel_changes *kernels = &c->kernels;
     const struct kernel_change *culprit = c->culprit;
     bool is_matched = culprit->usage[BEFORE] && culprit->usage[AFTER];
 
-    if (!is_matched && (double)MIN(kernels->added_ns, kernels->removed_ns) >
-                           WORTH_A_WORD * delta_weight(culprit->time)) {
-        buffer_format(
-            text, " %s of %s gave way to %s of %s%s.",
-            units_counted(c->arena, kernels->removed.count, "kernel"),
-            units_time(c->arena, kernels->removed_ns), units_count(c->arena, kernels->added.count),
-            units_time(c->arena, kernels->added_ns), kernels->basis == BY_STEP ? " a step" : "");
+    if (kernels->basis != BY_CALL &&
+        (double)MIN(kernels->added_ns, kernels->removed_ns) >
+            (is_matched ? 1 : WORTH_A_WORD) * delta_weight(culprit->time)) {
+        buffer_format(text, " %s of %s went, and %s of %s came%s.",
+                      units_counted(c->arena, kernels->removed.count, "kernel"),
+                      units_time(c->arena, kernels->removed_ns),
+                      units_count(c->arena, kernels->added.count),
+                      units_time(c->arena, kernels->added_ns),
+                      kernels->basis == BY_STEP ? ", for each step" : "");
         return;
     }
     if (delta_weight(culprit->time) < delta_weight(kernels->time) / 2)

@@ -2,13 +2,52 @@
 
 #define GRAPHS_NAME "(graph replays, recorded whole)"
 
-static const struct step_series *steady_series(const struct device_time *device)
+static bool window_cuts_end(const struct view *view)
 {
-    const struct steady *window = &device->window;
-    bool is_stepped = window->basis == STEADY_STEPS || window->basis == STEADY_GIVEN;
+    const struct trace *trace = view->trace;
 
-    return is_stepped && window->series && window->series->duration.count > 0 ? window->series
-                                                                              : NULL;
+    return trace->ops.count > 0 &&
+           trace->ops.items[trace->ops.count - 1].time.end_ns > view->window.end_ns;
+}
+
+/* A copy of the series, in which the steps at the edges of a window count as partial. */
+static struct step_table without_cut_steps(struct arena *arena, const struct view *view,
+                                           const struct step_series *given)
+{
+    struct step_series *series = NEW(arena, struct step_series);
+    uint32_t count = given->steps.count;
+    struct step *steps = NEW_ARRAY(arena, struct step, count);
+    struct samples durations = {0};
+
+    *series = *given;
+    series->steps.items = memcpy(steps, given->steps.items, count * sizeof *steps);
+    steps[0].is_partial |= view->window.start_ns > view->origin_ns;
+    steps[count - 1].is_partial |= window_cuts_end(view);
+    for (uint32_t i = 0; i < count; i++)
+        if (step_is_steady(&steps[i]))
+            *VEC_PUSH(arena, &durations) = steps[i].duration_ns;
+    series->duration = stats_of(durations.items, durations.count);
+    return (struct step_table){series, 1, 1};
+}
+
+/* The report judges a given window as it is, but runs of different speed hold different fractions
+ * of steps in it. So where it has whole steps, they are accounted for anew, as if none was given.
+ */
+static const struct device_time *judged_device(struct arena *arena, const struct analysis *analysis)
+{
+    const struct device_time *given = devices_busiest(&analysis->devices);
+    struct view view = analysis->view;
+    struct device_table table = {0};
+    struct error err;
+
+    if (given->window.basis != STEADY_GIVEN || !given->window.series)
+        return given;
+    struct step_table steps = without_cut_steps(arena, &view, given->window.series);
+    view.window = INTERVAL_ALWAYS;
+    if (!devices_analyze(arena, &view, &steps, &(struct control){.threads = 1}, &table, &err))
+        arena_fail(arena);
+    const struct device_time *stepped = devices_busiest(&table);
+    return stepped->window.basis == STEADY_STEPS ? stepped : given;
 }
 
 /* By the rule that gave the steps their work: its launch where there is one, else its start. */
@@ -113,7 +152,7 @@ static void list_copies(struct side *side)
 
         side->copies[SCOPE_WHOLE][row->direction] =
             (struct copy_usage){row->all.count, row->timed > 0 ? row->all.total_ns : UNKNOWN,
-                             row->all.sized == row->all.count ? row->all.bytes : UNKNOWN};
+                                row->all.sized == row->all.count ? row->all.bytes : UNKNOWN};
     }
 }
 
@@ -134,12 +173,13 @@ static void add_up(struct side *side, enum scope scope)
 struct side side_measure(struct arena *arena, const struct analysis *analysis,
                          const struct quality *quality)
 {
-    struct side side = {.analysis = analysis, .quality = quality};
+    struct side side = {
+        .analysis = analysis, .quality = quality, .is_cut = window_cuts_end(&analysis->view)};
 
     /* Copies alone beside a summary of the kernels are no timeline of the run. */
     if (analysis->devices.rows.count > 0 && analysis->kernels.basis == BASIS_TIMELINE) {
-        side.device = devices_busiest(&analysis->devices);
-        side.series = steady_series(side.device);
+        side.device = judged_device(arena, analysis);
+        side.series = side.device->window.basis == STEADY_STEPS ? side.device->window.series : NULL;
     }
     list_kernels(arena, &side);
     list_copies(&side);

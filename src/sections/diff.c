@@ -187,7 +187,10 @@ static void add_totals(const struct comparison *c, struct page *page)
         !c->sides[BEFORE].device && !c->sides[AFTER].device)
         return;
     begin_table(page, "Figure");
-    add_row(page, "Median step", c->step, c->has_steps);
+    add_row(page,
+            c->sides[BEFORE].analysis->view.options->range ? "Median step, not narrowed"
+                                                           : "Median step",
+            c->step, c->has_steps);
     add_row(page, c->has_steps ? "Steady state per step" : "Steady state", c->steady.total,
             steady_compares(c));
     add_row(page, "Span", c->whole.total, c->totals_compare);

@@ -187,21 +187,25 @@ static void add_unmatched(const struct diff *diff, int side, struct page *page)
 
 static void add_split(const struct kernel_changes *kernels, struct page *page)
 {
-    struct arena *arena = page->arena;
+    const struct {
+        int64_t ns;
+        const char *source;
+    } parts[] = {{kernels->by_duration_ns, "the time per call"},
+                 {kernels->by_calls_ns, "the number of calls"},
+                 {kernels->added_ns, "added kernels"},
+                 {-kernels->removed_ns, "removed kernels"}};
+    struct buffer text = {.arena = page->arena};
 
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].ns != 0)
+            buffer_format(&text, "%s%s from %s", text.size ? ", " : "",
+                          phrase_signed_time(page->arena, parts[i].ns), parts[i].source);
     if (kernels->basis == BY_CALL)
         page_add(page, BLOCK_NOTE,
                  "A counter pass holds only the launches that it was asked for. So kernel time "
                  "covers the kernels of both runs, each at the baseline's number of calls.");
-    else if (delta_is_known(kernels->time))
-        page_add(page, BLOCK_TEXT,
-                 "Kernel time changed by %s: %s from the time per call, %s from the number of "
-                 "calls, %s from added kernels and %s from removed ones.",
-                 phrase_signed_time(arena, delta_size(kernels->time)),
-                 phrase_signed_time(arena, kernels->by_duration_ns),
-                 phrase_signed_time(arena, kernels->by_calls_ns),
-                 phrase_signed_time(arena, kernels->added_ns),
-                 phrase_signed_time(arena, -kernels->removed_ns));
+    else if (delta_is_known(kernels->time) && text.size > 0)
+        page_add(page, BLOCK_TEXT, "The change in kernel time: %s.", buffer_text(&text));
 }
 
 void diff_add_kernels(const struct diff *diff, enum block_kind heading, struct page *page)
