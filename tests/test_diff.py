@@ -331,6 +331,29 @@ def test_a_pass_that_is_in_doubt_says_so(gpuscope, save, after, code):
     assert gpuscope.run("ci", *paths).stderr.endswith(f"(threshold +5%); warnings: {code}\n")
 
 
+def test_a_few_slow_steps_are_not_blamed_for_the_median(gpuscope, save):
+    after = training(kernels=[("gemm", 7 * MS)], extra={5: 30 * MS, 6: 30 * MS})
+
+    document = diff(gpuscope, *save(training(), after))
+
+    assert outcome(document) == ("regressed", "step", "unknown")
+    assert warnings(document) == ["mean_disagrees"]
+
+
+def test_another_mix_of_steps_is_told(gpuscope, save):
+    def serving(tokens):
+        run = Run()
+        for step in range(tokens):
+            with run.range(f"ProfilerStep#{step}"):
+                run.launch(*(("prefill", 20 * MS) if step == 3 else ("decode", MS)))
+                run.synchronize()
+        return run
+
+    document = diff(gpuscope, *save(serving(10), serving(40)))
+
+    assert (document["verdict"], warnings(document)) == ("neutral", ["other_step_mix"])
+
+
 def test_a_new_stall_is_told(gpuscope, save):
     after = training(steps=12)
     for item in (*after.calls, *after.ops, *after.spans):
@@ -464,6 +487,7 @@ def test_the_report_with_a_baseline(gpuscope, save):
 
     report = gpuscope.report(after, "--baseline", before)
 
+    assert "Against the baseline. Regressed" in gpuscope.text(after, "--baseline", before)
     assert report["trace_diff"] == diff(gpuscope, before, after)
     assert "replace the input" in gpuscope.error(
         after, "--baseline", before, "-o", before, status=2

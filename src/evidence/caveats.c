@@ -5,6 +5,7 @@
 #include "evidence/narrative.h"
 
 #define SAME_WORKLOAD_PCT 50.0
+#define SAME_MIX_PCT 5.0
 #define SAME_AMOUNT 0.02
 
 static void add(struct comparison *c, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -112,6 +113,35 @@ static void check_steps(struct comparison *c)
             new_words);
 }
 
+static double main_kind_pct(const struct step_series *series)
+{
+    int64_t main_ns = 0, all_ns = 0;
+
+    for (uint32_t i = 0; i < series->steps.count; i++) {
+        const struct step *step = &series->steps.items[i];
+
+        all_ns += step_is_steady(step) ? step->work.gpu_ns : 0;
+        main_ns +=
+            step_is_steady(step) && step->group == series->main_group ? step->work.gpu_ns : 0;
+    }
+    return percent(main_ns, all_ns);
+}
+
+/* As when one prompt is followed by more tokens. */
+static void check_mix(struct comparison *c)
+{
+    if (c->kernels.basis != BY_STEP)
+        return;
+    double before = main_kind_pct(c->sides[BEFORE].series),
+           after = main_kind_pct(c->sides[AFTER].series);
+    if (fabs(before - after) > SAME_MIX_PCT)
+        add(c, "other_step_mix",
+            "The commonest kind of step has %s of the baseline's GPU time and %s of the new run's, "
+            "so "
+            "the means per step are of different mixes.",
+            units_percent(c->arena, before), units_percent(c->arena, after));
+}
+
 static void check_windows(struct comparison *c)
 {
     const int64_t *before = c->sides[BEFORE].launches, *after = c->sides[AFTER].launches;
@@ -157,10 +187,10 @@ static void check_captures(struct comparison *c)
 /* A median does not see a few slow steps, nor a marker the work that runs on after it. */
 static void check_mean(struct comparison *c)
 {
-    enum judgement of_mean = gate_judge(c->gate, c->steady.total);
-
-    if (c->gate.metric == METRIC_STEP && c->judgement != JUDGED_NOT && of_mean != JUDGED_NOT &&
-        of_mean != c->judgement && (of_mean == JUDGED_REGRESSED || !comparison_is_explained(c)))
+    if (c->gate.metric != METRIC_STEP || c->judgement == JUDGED_NOT)
+        return;
+    bool regressed = gate_judge(c->gate, c->steady.total) == JUDGED_REGRESSED;
+    if (c->judgement == JUDGED_NEUTRAL ? regressed : !comparison_is_explained(c))
         add(c, "mean_disagrees",
             "The mean step on the GPU %s, unlike the median step. `--metric steady-state` judges "
             "that.",
@@ -194,6 +224,7 @@ void caveats_find(struct comparison *c)
     check_hardware(c);
     check_workload(c);
     check_steps(c);
+    check_mix(c);
     check_windows(c);
     check_captures(c);
     check_mean(c);

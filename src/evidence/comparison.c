@@ -6,6 +6,7 @@
 #define OTHER_LOOP_RATIO 1.4
 /* Steady states may hold shares of their runs' launches that differ by this much. */
 #define SAME_SHARE 0.025
+#define EXPLAINED_RATIO 2.0
 
 enum judgement gate_judge(struct gate gate, struct delta value)
 {
@@ -238,9 +239,10 @@ bool comparison_is_explained(const struct comparison *c)
 {
     const struct breakdown *breakdown = comparison_breakdown(c);
 
-    return !breakdown ||
-           (breakdown->cause != CAUSES &&
-            (double)delta_size(breakdown->total) / (double)delta_size(c->value) >= 0.5);
+    if (!breakdown || breakdown->cause == CAUSES)
+        return !breakdown;
+    double ratio = (double)delta_size(breakdown->total) / (double)delta_size(c->value);
+    return ratio >= 1 / EXPLAINED_RATIO && ratio <= EXPLAINED_RATIO;
 }
 
 const struct comparison *comparison_make(struct arena *arena, struct side before, struct side after,

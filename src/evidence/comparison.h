@@ -61,8 +61,8 @@ static inline const struct breakdown *comparison_breakdown(const struct comparis
                                                 : &c->steady;
 }
 
-/* Whether that accounts for half of the metric's change, which must not be 0. A median step can
- * move while the GPU's timeline does not. */
+/* Whether that changed as the metric did, within a factor of two. It is of the mean step on the
+ * GPU, which a few slow steps, or work that outlasts its marker, can part from the median step. */
 bool comparison_is_explained(const struct comparison *c);
 
 static inline const char *side_title(int side)

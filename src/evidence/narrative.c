@@ -154,7 +154,7 @@ static void tell_cause(const struct comparison *c, struct buffer *text)
     const struct breakdown *breakdown = comparison_breakdown(c);
 
     if (!comparison_is_explained(c)) {
-        buffer_put(text, " The GPU's timeline does not account for that, so it is put on nothing.");
+        buffer_put(text, " The mean step on the GPU moved otherwise, so no cause is given.");
         return;
     }
     if (breakdown) {

@@ -187,7 +187,7 @@ struct side side_measure(struct arena *arena, const struct analysis *analysis,
         sweep(arena, &side, SCOPE_WHOLE);
     if (side.device)
         sweep(arena, &side, SCOPE_STEADY);
-    if (side.series)
+    if (side.device && side.series)
         sweep(arena, &side, SCOPE_STEPS);
     for (enum scope scope = 0; scope < SCOPES; scope++)
         add_up(&side, scope);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "evidence/narrative.h"
 #include "sections/source.h"
 #include "sections/versions.h"
 #include "sections/whatif.h"
@@ -164,6 +165,10 @@ static void add_blocks(const struct report *report, struct page *page)
         add_bar(report, page);
     if (is_source_only(report))
         return;
+    if (report->comparison)
+        page_add(page, BLOCK_LEAD, "Against the baseline%s. %s",
+                 report->comparison->caveats.count ? ", with warnings below" : "",
+                 narrative_headline(report->comparison));
     if (list->count > 0 && !list->items[0].is_minor)
         page_add(page, BLOCK_LEAD, "Top changes");
     for (uint32_t i = 0; i < MIN(list->count, TOP_CHANGES) && !list->items[i].is_minor; i++) {
