@@ -34,7 +34,7 @@ test: all
 	@scripts/setup test
 	$(call build,build/sanitize,-DGPUSCOPE_SANITIZE=ON -DGPUSCOPE_TESTS=ON)
 	cd build/sanitize && ctest --output-on-failure -j $(JOBS)
-	GPUSCOPE=build/gpuscope:build/sanitize/gpuscope $(PYTHON) -m pytest
+	GPUSCOPE=build/gpuscope:build/sanitize/gpuscope $(PYTHON) -m pytest -n $(JOBS)
 
 test-peers: all
 	@scripts/setup test

@@ -7,6 +7,7 @@
 #   matrix     the same for tensor cores or matrix cores. GeForce rates are for FP32 accumulation
 #   bandwidth  of device memory, in GB/s
 #   link       GB/s that one GPU can send to its peers, over all its links together
+#   peers      where each link leads to one peer, how many there are
 #
 # An AMD Instinct that is recorded under a generic name is told by its architecture, units and
 # memory. Where several rows then fit, only the figures that they share are used.
@@ -14,22 +15,22 @@
 # AMD's figures are from the ROCm hardware tables and architecture pages, or are units x clock x the
 # rate given there. The others are from copies of the datasheets. An MI250X is two devices.
 - {product: MI100, words: [MI100], arch: gfx908, units: 120, bandwidth: 1228, link: 138,
-   vector: {fp64: 11.5, fp32: 23.1}, matrix: {fp32: 46.1, fp16: 184.6, bf16: 92.3, int8: 184.6}}
+   peers: 3, vector: {fp64: 11.5, fp32: 23.1}, matrix: {fp32: 46.1, fp16: 184.6, bf16: 92.3, int8: 184.6}}
 - {product: MI210, words: [MI210], arch: gfx90a, units: 104, bandwidth: 1600, link: 150,
-   vector: {fp64: 22.6, fp32: 22.6}, matrix: {fp64: 45.3, fp32: 45.3, fp16: 181, bf16: 181, int8: 181}}
+   peers: 3, vector: {fp64: 22.6, fp32: 22.6}, matrix: {fp64: 45.3, fp32: 45.3, fp16: 181, bf16: 181, int8: 181}}
 - {product: MI250X, words: [MI250X], arch: gfx90a, units: 110, bandwidth: 1600,
    vector: {fp64: 23.9, fp32: 23.9}, matrix: {fp64: 47.9, fp32: 47.9, fp16: 191.5, bf16: 191.5, int8: 191.5}}
 - {product: MI300A, words: [MI300A], arch: gfx942, units: 228, bandwidth: 5300,
    vector: {fp64: 61.3, fp32: 122.6},
    matrix: {fp64: 122.6, fp32: 122.6, tf32: 490.3, fp16: 980.6, bf16: 980.6, fp8: 1961, int8: 1961}}
 - {product: MI300X, words: [MI300X], arch: gfx942, units: 304, memory: 192, bandwidth: 5300, link: 448,
-   vector: {fp64: 81.7, fp32: 163.4},
+   peers: 7, vector: {fp64: 81.7, fp32: 163.4},
    matrix: {fp64: 163.4, fp32: 163.4, tf32: 653.7, fp16: 1307.4, bf16: 1307.4, fp8: 2614.9, int8: 2614.9}}
 - {product: MI325X, words: [MI325X], arch: gfx942, units: 304, memory: 256, bandwidth: 6000,
    vector: {fp64: 81.7, fp32: 163.4},
    matrix: {fp64: 163.4, fp32: 163.4, tf32: 653.7, fp16: 1307.4, bf16: 1307.4, fp8: 2614.9, int8: 2614.9}}
 - {product: MI350X, words: [MI350X], arch: gfx950, units: 256, bandwidth: 8000, link: 535.5,
-   vector: {fp64: 72.1, fp32: 144.2},
+   peers: 7, vector: {fp64: 72.1, fp32: 144.2},
    matrix: {fp64: 72.1, fp32: 144.2, fp16: 2300, bf16: 2300, fp8: 4600, int8: 4600}}
 - {product: MI355X, words: [MI355X], arch: gfx950, units: 256, bandwidth: 8000,
    vector: {fp64: 78.6, fp32: 157.3},

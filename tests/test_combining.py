@@ -98,7 +98,7 @@ def test_a_trace_with_an_ncu_report(gpuscope, tmp_path, write):
     run.launch(ncu_files.SCALE, 10 * US)
     (tmp_path / "kernel.ncu-rep").write_bytes(ncu_files.native())
 
-    report = gpuscope.report(tmp_path / "kernel.ncu-rep", write(run, tmp_path))
+    report = gpuscope.report(tmp_path / "kernel.ncu-rep", write(run, tmp_path, minor=6))
 
     assert pick(report["totals"], "kernel_launches", "kernel_ns") == (1, 10 * US)
     assert ncu_files.SCALE in [k["timeline_name"] for k in report["hardware_counters"]["kernels"]]
@@ -152,3 +152,14 @@ def test_two_real_exports_of_one_profile_count_once(gpuscope):
     report = gpuscope.report(*sorted(CORPUS.glob("nvidia/ncu/h100_rmsnorm_*.csv")))
 
     assert (report["totals"]["kernel_launches"], "roofline" in report) == (3, True)
+
+
+def test_counter_passes_that_each_list_their_kernels(gpuscope, tmp_path):
+    for number, counter in enumerate(["FETCH_SIZE", "WRITE_SIZE"], 1):
+        write_set(small_program(number * 100 * US), tmp_path / f"pmc_{number}", f"{number}_")
+        for extra in (tmp_path / f"pmc_{number}").iterdir():
+            if "kernel_trace" not in extra.name:
+                extra.unlink()
+        write_pass(tmp_path / f"pmc_{number}", str(number), **{counter: 10})
+
+    assert len(gpuscope.report(tmp_path)["hardware_counters"]["counters"]) == 2

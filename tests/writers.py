@@ -75,11 +75,11 @@ def write_events(path, events, indent=None, **metadata):
     return path
 
 
-def write_kineto(run, folder, api="cuda", **metadata):
+def write_kineto(run, folder, api="cuda", minor=0, **metadata):
     gpu = {
         "name": "NVIDIA A100",
         "computeMajor": 8,
-        "computeMinor": 0,
+        "computeMinor": minor,
         "numSms": 108,
         "warpSize": 32,
     }
@@ -93,7 +93,7 @@ def write_kineto(run, folder, api="cuda", **metadata):
     )
 
 
-def write_nsys(run, folder, pid=100):
+def write_nsys(run, folder, pid=100, minor=0):
     path, strings, process = folder / "trace.sqlite", Strings(), 1 << 48 | pid << 24
     kernels, copies = [], []
     for op in run.ops:
@@ -121,7 +121,7 @@ def write_nsys(run, folder, pid=100):
         | {"globalTid": process | s.thread, "domainId": 0}
         for s in run.spans
     ]
-    gpu = {"id": 0, "name": "NVIDIA A100", "smCount": 108, "computeMajor": 8, "computeMinor": 0}
+    gpu = {"id": 0, "name": "NVIDIA A100", "smCount": 108, "computeMajor": 8, "computeMinor": minor}
     with closing(sqlite3.connect(path)) as db, db:
         add_table(
             db,

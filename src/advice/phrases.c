@@ -110,7 +110,7 @@ static const char *main_detail(const struct account *account, enum cause cause)
         {CAUSE_HOST, DETAIL_PAGE_FAULT, "mostly before unified-memory page migrations"},
         {CAUSE_DEPENDENCY, DETAIL_BACK_TO_BACK,
          "mostly the step from one queued kernel to the next"},
-        {CAUSE_DEPENDENCY, DETAIL_OTHER_WORK, "mostly while work from outside the range ran"},
+        {CAUSE_DEPENDENCY, DETAIL_OTHER_WORK, "mostly while work from outside the selection ran"},
         {CAUSE_UNKNOWN, DETAIL_PROFILER, "mostly the profiler's own work"},
         {CAUSE_UNKNOWN, DETAIL_INSIDE_REPLAY, "mostly inside graph replays"},
         {CAUSE_UNKNOWN, DETAIL_EMPTY_REPLAY, "mostly after graph launches with no recorded work"},

@@ -215,7 +215,7 @@ static bool uses_torch_compile(const struct analysis *analysis)
 
 struct recommendations recommendations_make(struct arena *arena, const struct analysis *analysis,
                                             const struct quality *quality,
-                                            const struct verdict *verdict,
+                                            const struct verdict *verdict, const struct job *job,
                                             const struct source_scan *scan)
 {
     const struct trace *trace = analysis->trace;
@@ -224,6 +224,7 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
         .analysis = analysis,
         .quality = quality,
         .verdict = verdict,
+        .job = job,
         .scan = scan,
         .time = verdict->device,
         .dialect = dialects[trace->vendor],
@@ -236,8 +237,10 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
         advisor.steady = &advisor.time->steady;
         if (quality_trusts_idle(quality)) {
             advise_on_idle_time(&advisor);
+            advise_on_communication(&advisor);
             advise_on_copies(&advisor);
         }
+        advise_on_straggler(&advisor);
         advise_on_kernels(&advisor);
         advise_on_run_techniques(&advisor);
     }

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "advice/job.h"
 #include "advice/source.h"
 #include "advice/verdict.h"
 
@@ -80,7 +81,7 @@ void command_finish(struct arena *arena, const struct analysis *analysis, struct
 /* `scan` may be NULL. */
 struct recommendations recommendations_make(struct arena *arena, const struct analysis *analysis,
                                             const struct quality *quality,
-                                            const struct verdict *verdict,
+                                            const struct verdict *verdict, const struct job *job,
                                             const struct source_scan *scan);
 
 #endif

@@ -20,6 +20,7 @@ struct advisor {
     const struct analysis *analysis;
     const struct quality *quality;
     const struct verdict *verdict;
+    const struct job *job;
     const struct source_scan *scan; /* or NULL */
     const struct device_time *time; /* the device that the verdict is about */
     const struct account *whole, *steady;
@@ -108,6 +109,8 @@ void advise_on_stalls(struct advisor *advisor);
 /* Adds the catalogue's techniques to the advice about the whole run. */
 void advise_on_run_techniques(struct advisor *advisor);
 void advise_on_idle_time(struct advisor *advisor);
+void advise_on_communication(struct advisor *advisor);
+void advise_on_straggler(struct advisor *advisor);
 void advise_on_copies(struct advisor *advisor);
 void advise_on_paging(struct advisor *advisor);
 void advise_on_throttling(struct advisor *advisor);

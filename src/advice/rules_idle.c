@@ -252,45 +252,6 @@ static void advise_on_dependencies(struct advisor *advisor)
                advisor->dialect.api);
 }
 
-static void advise_on_communication(struct advisor *advisor)
-{
-    struct arena *arena = advisor->arena;
-    const struct account *steady = advisor->steady;
-    struct saving saving = saving_of_cause(advisor, CAUSE_COMMUNICATION);
-    double hidden_pct =
-        percent(steady->communication_ns - saving.steady_ns, steady->communication_ns);
-    struct recommendation *r =
-        recommend(advisor, "Communication", "COMMUNICATIO",
-                  replayed(advisor, saving, (struct change){.removed = REMOVE_COMMUNICATION}));
-
-    if (!r)
-        return;
-    r->issue = "Communication runs while no compute does.";
-    r->suggestion =
-        hidden_pct < 10
-            ? "Check for a slower rank, then overlap the collectives with compute"
-            : "Check for a slower rank, then send less: overlap already hides part of it";
-    r->evidence = text_format(
-        arena, "Communication kernels run alone for %s; %s of their time is hidden under compute.",
-        phrase_saving(advisor, saving), units_percent(arena, hidden_pct));
-    add_action(advisor, r,
-               "A collective's time includes waiting for its last rank. Compare the ranks' traces: "
-               "the one whose collectives are shortest holds the others up.");
-    if (advisor->is_pytorch && (advisor->analysis->kernels.traits & KERNEL_TRAINING))
-        add_action(advisor, r,
-                   "Send less often or less: accumulate gradients under `no_sync()`, or reduce "
-                   "them in 16 bits.");
-    if (hidden_pct < 10)
-        add_action(
-            advisor, r,
-            advisor->is_pytorch
-                ? "Start collectives with `async_op=True`, and wait only where the result is used."
-                : "Run collectives on a stream of their own, beside independent compute.");
-    add_action(advisor, r,
-               "Run once with `NCCL_DEBUG=INFO` to see whether %s uses the fastest links.",
-               advisor->dialect.collectives);
-}
-
 void advise_on_idle_time(struct advisor *advisor)
 {
     advise_on_loader(advisor);
@@ -299,5 +260,4 @@ void advise_on_idle_time(struct advisor *advisor)
     advise_on_synchronization(advisor);
     advise_on_allocation(advisor);
     advise_on_dependencies(advisor);
-    advise_on_communication(advisor);
 }

@@ -345,7 +345,7 @@ static const char *headline_of(struct arena *arena, const struct verdict *verdic
 }
 
 static struct verdict reach(struct arena *arena, const struct analysis *analysis,
-                            const struct quality *quality)
+                            const struct quality *quality, const struct device_time *judged)
 {
     struct verdict verdict = {0};
     int64_t runner_up_ns;
@@ -354,7 +354,7 @@ static struct verdict reach(struct arena *arena, const struct analysis *analysis
         return withheld(NULL, "No timeline", describe_supplement(arena, analysis));
     if (analysis->devices.rows.count == 0)
         return withheld(NULL, "No GPU work", why_no_work(analysis));
-    verdict.device = devices_busiest(&analysis->devices);
+    verdict.device = judged ? judged : devices_busiest(&analysis->devices);
     if (analysis->trace->is_supplement && !trace_has_timed(analysis->trace, TOTAL_KERNEL))
         return withheld(verdict.device, "No verdict",
                         "The input has the copies of a run and not its kernels, so what looks idle "
@@ -377,11 +377,11 @@ static struct verdict reach(struct arena *arena, const struct analysis *analysis
 }
 
 struct verdict verdict_reach(struct arena *arena, const struct analysis *analysis,
-                             const struct quality *quality)
+                             const struct quality *quality, const struct device_time *judged)
 {
     static const char *const classes[] = {"data_insufficient", "compute", "memory_transfer",
                                           "memory_transfer",   "latency", "mixed"};
-    struct verdict verdict = reach(arena, analysis, quality);
+    struct verdict verdict = reach(arena, analysis, quality, judged);
     const struct stalled_kernel *stalled = analysis->stalls.items;
     const struct kernel_limit *limit = leading_limit(analysis);
 

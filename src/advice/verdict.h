@@ -6,7 +6,7 @@
 
 struct verdict {
     enum cause cause;
-    const struct device_time *device; /* the one that computes most; NULL without GPU work */
+    const struct device_time *device; /* the one that is judged; NULL without GPU work */
     const struct kernel *top_kernel;  /* with most of its steady compute time; or NULL */
     double share_pct;                 /* of the steady state; NaN if the verdict is withheld */
     double confidence;
@@ -17,7 +17,8 @@ struct verdict {
     const char *bottleneck; /* the report contract's class */
 };
 
+/* `judged` is NULL for the device that computes most. */
 struct verdict verdict_reach(struct arena *arena, const struct analysis *analysis,
-                             const struct quality *quality);
+                             const struct quality *quality, const struct device_time *judged);
 
 #endif

@@ -28,7 +28,7 @@ enum detail {
     DETAIL_BULK_COPY_CALL, /* synchronization: in a blocking copy of many bytes */
     DETAIL_TINY_COPY_CALL, /* synchronization: in a blocking copy of few */
     DETAIL_BACK_TO_BACK,   /* dependency: the short step from one queued operation to the next */
-    DETAIL_OTHER_WORK,     /* dependency: work from outside the range ran */
+    DETAIL_OTHER_WORK,     /* dependency: work from outside the selection ran */
     DETAIL_PROFILER,       /* unknown: the profiler's own work */
     DETAIL_INSIDE_REPLAY,  /* unknown: a long gap between kernels of one graph replay */
     DETAIL_EMPTY_REPLAY,   /* unknown: after a graph launch whose work is not recorded */
@@ -66,6 +66,26 @@ static inline int64_t account_busy_ns(const struct account *account)
 static inline int64_t account_idle_ns(const struct account *account)
 {
     return account->total_ns - account_busy_ns(account);
+}
+
+static inline enum cause account_main_cause(const struct account *account)
+{
+    enum cause most = CAUSE_KERNELS;
+
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        most = account->ns[cause] > account->ns[most] ? cause : most;
+    return most;
+}
+
+/* Of their times, those by cause and by detail, and that of communication. */
+static inline void account_add(struct account *sum, const struct account *more)
+{
+    sum->total_ns += more->total_ns;
+    sum->communication_ns += more->communication_ns;
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        sum->ns[cause] += more->ns[cause];
+    for (enum detail detail = 0; detail < DETAILS; detail++)
+        sum->detail_ns[detail] += more->detail_ns[detail];
 }
 
 /* The name in reports, such as "data_loading". */

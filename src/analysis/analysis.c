@@ -16,6 +16,7 @@ enum question {
     COUNTERS,
     STALLS,
     FUSIONS,
+    COLLECTIVES,
     COPIES,
     MONITOR,
     PAGING,
@@ -62,6 +63,9 @@ static void answer(struct arena *arena, void *arg, size_t question)
         break;
     case FUSIONS:
         analysis->fusions = fusion_analyze(arena, view, FUSIBLE_GAP_NS);
+        break;
+    case COLLECTIVES:
+        analysis->collectives = collectives_analyze(arena, view);
         break;
     case COPIES:
         analysis->copies = copies_analyze(arena, view);

@@ -3,6 +3,7 @@
 #define ANALYSIS_ANALYSIS_H
 
 #include "analysis/calls.h"
+#include "analysis/collectives.h"
 #include "analysis/copies.h"
 #include "analysis/counters.h"
 #include "analysis/coverage.h"
@@ -25,6 +26,7 @@ struct analysis {
     struct view view;
     struct kernel_table kernels;
     struct copy_table copies;
+    struct collective_table collectives;
     struct call_table calls;
     struct launch_delays delays;
     struct step_table steps;

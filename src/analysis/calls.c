@@ -13,6 +13,11 @@ static int compare_rows(const void *a, const void *b)
     return rank_by_time(x->time.total, x->name, y->time.total, y->name);
 }
 
+void calls_sort(struct call_table *table)
+{
+    VEC_SORT(&table->rows, compare_rows);
+}
+
 static void add_summarized(struct arena *arena, const struct view *view, struct call_table *table)
 {
     struct total_list totals = totals_of(arena, view, TOTAL_CALL);
@@ -64,7 +69,7 @@ struct call_table calls_analyze(struct arena *arena, const struct view *view)
         *VEC_PUSH(arena, &table.rows) = row;
     }
     add_summarized(arena, view, &table);
-    VEC_SORT(&table.rows, compare_rows);
+    calls_sort(&table);
     arena_free(scratch);
     return table;
 }

@@ -19,6 +19,7 @@ struct call_table {
 };
 
 struct call_table calls_analyze(struct arena *arena, const struct view *view);
+void calls_sort(struct call_table *table);
 
 /* From the start of a launch call to the start of its kernel; a graph replay counts once. */
 struct launch_delays {

@@ -62,7 +62,7 @@ static int compare_rows(const void *a, const void *b)
     return rank_by_time(x->all.total_ns, x->name, y->all.total_ns, y->name);
 }
 
-static struct copy_rows rows_in_use(struct arena *arena, struct copy_row *rows)
+struct copy_rows copy_rows_in_use(struct arena *arena, struct copy_row *rows)
 {
     struct copy_rows used = {0};
 
@@ -108,7 +108,7 @@ static struct copy_rows list_calls_only(struct arena *arena, const struct view *
         const struct transfer *transfer = &trace->transfers.items[asked.items[found].transfer];
         add_to_row(&rows[transfer->direction], transfer, interval_length(call->time), true);
     }
-    return rows_in_use(arena, rows);
+    return copy_rows_in_use(arena, rows);
 }
 
 static void add_summary(struct copy_total *sum, const struct total *total)
@@ -172,7 +172,7 @@ struct copy_table copies_analyze(struct arena *arena, const struct view *view)
                      transfer->bytes, duration_ns);
     }
     add_summarized(arena, view, &table, rows);
-    table.rows = rows_in_use(arena, rows);
+    table.rows = copy_rows_in_use(arena, rows);
     table.calls_only = list_calls_only(arena, view);
     return table;
 }

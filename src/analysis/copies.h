@@ -39,6 +39,9 @@ struct copy_table {
 
 struct copy_table copies_analyze(struct arena *arena, const struct view *view);
 
+/* Of one row for each direction, those that have copies, named and in order. */
+struct copy_rows copy_rows_in_use(struct arena *arena, struct copy_row *rows);
+
 /* A bit for each enum copy_class that a copy or a memset is of. */
 unsigned copy_classes(const struct trace *trace, const struct gpu_op *op);
 

@@ -212,11 +212,7 @@ static void add_up(struct arena *arena, const struct view *view, struct device_t
     for (uint32_t i = 0; i < table->rows.count; i++) {
         const struct device_time *time = &table->rows.items[i];
 
-        table->sum.total_ns += time->whole.total_ns;
-        for (enum cause cause = 0; cause < CAUSES; cause++)
-            table->sum.ns[cause] += time->whole.ns[cause];
-        for (enum detail detail = 0; detail < DETAILS; detail++)
-            table->sum.detail_ns[detail] += time->whole.detail_ns[detail];
+        account_add(&table->sum, &time->whole);
         for (uint32_t j = 0; j < view->periods[time->device].count; j++)
             *VEC_PUSH(arena, &periods) = view->periods[time->device].items[j];
     }

@@ -65,7 +65,7 @@ double figures_bytes(const struct figures *figures);
 bool figures_have_all_bytes(const struct figures *figures);
 
 struct figures figures_from_amd(const struct trace *trace, const struct gpu_info *gpu,
-                                const struct profiled_kernel *kernel);
+                                const struct profiled_kernel *profiled);
 
 /* One for each kernel of the table. */
 struct figures *figures_from_ncu(struct arena *arena, const struct trace *trace,

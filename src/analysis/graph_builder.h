@@ -88,12 +88,12 @@ struct wait_target {
 };
 
 /* Every call must pass through here in order, so that its events and stream handles are known. */
-struct wait_target waits_visit(struct recorded_waits *waits, uint32_t call);
+struct wait_target waits_visit(struct recorded_waits *waits, uint32_t index);
 
 struct host_sweep;
 
 struct host_sweep *host_sweep_new(struct builder *b, const struct step_table *steps);
-void host_sweep_add_call(struct host_sweep *sweep, uint32_t call);
+void host_sweep_add_call(struct host_sweep *sweep, uint32_t index);
 void host_sweep_finish(struct host_sweep *sweep);
 
 #endif

@@ -220,7 +220,6 @@ static struct kernel_list list_kernels(struct arena *arena, const struct view *v
         finish_kernel(&counting.tallies.items[i]);
         *VEC_PUSH(arena, &list) = counting.tallies.items[i].kernel;
     }
-    VEC_SORT(&list, compare_kernels);
     arena_free(counting.scratch);
     return list;
 }
@@ -254,7 +253,6 @@ static struct kernel_list list_summarized(struct arena *arena, const struct view
                                                   .configurations = configuration,
                                                   .configuration_count = 1};
     }
-    VEC_SORT(&list, compare_kernels);
     return list;
 }
 
@@ -279,10 +277,10 @@ static void add_to_totals(struct arena *arena, struct kernel_table *table,
 {
     uint32_t at = find_category(table, kernel->category);
 
-    if (at >= table->categories.count || !table->categories.items) {
-        at = table->categories.count;
-        *VEC_PUSH(arena, &table->categories) = (struct kernel_category){.name = kernel->category};
-    }
+    VEC_RESERVE(arena, &table->categories, 1);
+    if (at == table->categories.count)
+        table->categories.items[table->categories.count++] =
+            (struct kernel_category){.name = kernel->category};
     table->categories.items[at].calls += kernel->calls;
     table->categories.items[at].timed += kernel->time.count;
     table->categories.items[at].total_ns += kernel->time.total;
@@ -321,6 +319,19 @@ static void label_kernels(struct arena *arena, struct kernel_list *list)
     }
 }
 
+void kernels_finish(struct arena *arena, struct kernel_table *table)
+{
+    VEC_SORT(&table->all, compare_kernels);
+    label_kernels(arena, &table->all);
+    if (table->hotspots.items != table->all.items) {
+        VEC_SORT(&table->hotspots, compare_kernels);
+        label_kernels(arena, &table->hotspots);
+    }
+    for (uint32_t i = 0; i < table->all.count; i++)
+        add_to_totals(arena, table, &table->all.items[i]);
+    VEC_SORT(&table->categories, compare_categories);
+}
+
 struct kernel_table kernels_analyze(struct arena *arena, const struct view *view)
 {
     struct kernel_table table = {0}, filtered = {0};
@@ -338,11 +349,6 @@ struct kernel_table kernels_analyze(struct arena *arena, const struct view *view
         table.hotspots =
             min_duration_ns > 0 ? list_kernels(arena, view, min_duration_ns, &filtered) : table.all;
     }
-    label_kernels(arena, &table.all);
-    if (table.hotspots.items != table.all.items)
-        label_kernels(arena, &table.hotspots);
-    for (uint32_t i = 0; i < table.all.count; i++)
-        add_to_totals(arena, &table, &table.all.items[i]);
-    VEC_SORT(&table.categories, compare_categories);
+    kernels_finish(arena, &table);
     return table;
 }

@@ -62,6 +62,9 @@ struct kernel_table {
 
 struct kernel_table kernels_analyze(struct arena *arena, const struct view *view);
 
+/* Sorts and labels the table's two lists, and adds up its totals and categories. */
+void kernels_finish(struct arena *arena, struct kernel_table *table);
+
 /* The time of a category; 0 if no kernel is in it. */
 int64_t kernels_category_ns(const struct kernel_table *table, const char *category);
 

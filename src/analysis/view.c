@@ -122,16 +122,49 @@ static bool device_is_wanted(const struct view *view, uint32_t device)
            view->options->device == view->trace->devices.items[device].number;
 }
 
+static bool stream_is_wanted(const struct view *view, const struct stream *stream)
+{
+    return device_is_wanted(view, stream->device) &&
+           (view->rank == UNKNOWN ||
+            view->rank == view->trace->processes.items[stream->process].rank);
+}
+
+/* A lone process whose rank is not recorded passes for rank 0. */
+static bool select_rank(struct arena *arena, struct view *view, struct error *err)
+{
+    const struct trace *trace = view->trace;
+    int64_t wanted = view->options->rank, least = INT64_MAX, most = 0;
+    bool found = false;
+
+    view->rank = UNKNOWN;
+    for (uint32_t i = 0; i < trace->streams.count && wanted != UNKNOWN; i++) {
+        int64_t rank = MAX(trace->processes.items[trace->streams.items[i].process].rank, 0);
+
+        found |= rank == wanted;
+        view->rank = rank == wanted ? view->rank : wanted;
+        least = MIN(least, rank);
+        most = MAX(most, rank);
+    }
+    return found || wanted == UNKNOWN ||
+           error_set(
+               err, ERROR_NO_MATCH,
+               least > most ? "no process has GPU work in this trace"
+               : least == most
+                   ? text_format(arena, "it holds only rank %" PRId64, most)
+                   : text_format(arena, "its ranks run from %" PRId64 " to %" PRId64, least, most),
+               "%s: no rank %" PRId64, trace->path, wanted);
+}
+
 static bool select_processes(struct arena *arena, struct view *view, struct error *err)
 {
     const struct trace *trace = view->trace;
     struct buffer known = {.arena = arena};
-    bool found = view->options->device == UNKNOWN;
+    bool found = view->options->device == UNKNOWN && view->rank == UNKNOWN;
 
     view->process_in = NEW_ARRAY(arena, bool, trace->processes.count);
     memset(view->process_in, found, trace->processes.count);
     for (uint32_t i = 0; i < trace->streams.count; i++)
-        if (device_is_wanted(view, trace->streams.items[i].device))
+        if (stream_is_wanted(view, &trace->streams.items[i]))
             view->process_in[trace->streams.items[i].process] = found = true;
     if (found)
         return true;
@@ -162,7 +195,7 @@ static void select_rows(struct arena *arena, struct view *view)
     for (uint32_t i = 0; i < trace->ops.count; i++) {
         const struct gpu_op *op = &trace->ops.items[i];
 
-        view->op_in[i] = device_is_wanted(view, op_stream(trace, op)->device) &&
+        view->op_in[i] = stream_is_wanted(view, op_stream(trace, op)) &&
                          (!in_range || (op->call != NONE && in_range[op->call])) &&
                          (op->flags & OP_UNTIMED ? !has_window : overlaps(view->window, op->time));
     }
@@ -173,7 +206,7 @@ static void select_rows(struct arena *arena, struct view *view)
 
         view->call_in[i] = (!in_range || in_range[i]) && overlaps(view->window, call->time) &&
                            view->process_in[thread_process(trace, call->thread)] &&
-                           (!op || device_is_wanted(view, op_stream(trace, op)->device));
+                           (!op || stream_is_wanted(view, op_stream(trace, op)));
     }
 }
 
@@ -225,12 +258,14 @@ static void set_periods(struct arena *arena, struct view *view)
 
         if (op->flags & OP_UNTIMED)
             continue;
-        spans[device] = interval_hull(spans[device], op->time);
-        if (view->host && !view->op_in[i])
+        bool is_wanted = stream_is_wanted(view, op_stream(trace, op));
+        if (is_wanted)
+            spans[device] = interval_hull(spans[device], op->time);
+        if (!is_wanted || (view->host && !view->op_in[i]))
             interval_set_add(arena, &view->foreign[device], op->time);
     }
     for (uint32_t i = 0; i < trace->devices.count; i++) {
-        if (spans[i].start_ns > spans[i].end_ns || !device_is_wanted(view, i)) {
+        if (spans[i].start_ns > spans[i].end_ns) {
             view->periods[i].count = 0;
             continue;
         }
@@ -269,20 +304,23 @@ bool view_build(struct arena *arena, struct view *view, struct error *err)
 
     if (trace_lacks_timeline(trace) &&
         (options->range || options->step_marker || options->device != UNKNOWN ||
-         options->window.start_ns != INT64_MIN))
-        return error_set(
-            err, ERROR_NO_MATCH,
-            "leave out --range, --window, --device and --step-marker, or add the trace itself",
-            "%s: has no timeline to narrow", trace->path ? trace->path : "source code");
+         options->rank != UNKNOWN || options->window.start_ns != INT64_MIN))
+        return error_set(err, ERROR_NO_MATCH,
+                         "leave out --range, --window, --device, --rank and --step-marker, or add "
+                         "the trace itself",
+                         "%s: has no timeline to narrow",
+                         trace->path ? trace->path : "source code");
     survey_ops(arena, view);
     find_backward_threads(arena, view);
     view->window = (struct interval){shifted(options->window.start_ns, view->origin_ns),
                                      shifted(options->window.end_ns, view->origin_ns)};
     view->periods = NEW_ARRAY(arena, struct interval_set, trace->devices.count);
     view->foreign = NEW_ARRAY(arena, struct interval_set, trace->devices.count);
-    if (!select_processes(arena, view, err) || (options->range && !range_filter(arena, view, err)))
+    if (!select_rank(arena, view, err) || !select_processes(arena, view, err) ||
+        (options->range && !range_filter(arena, view, err)))
         return false;
-    if (options->range || options->device != UNKNOWN || view->window.start_ns != INT64_MIN)
+    if (options->range || options->device != UNKNOWN || view->rank != UNKNOWN ||
+        view->window.start_ns != INT64_MIN)
         select_rows(arena, view);
     view->by_device =
         groups_build(arena, trace->ops.count, trace->devices.count, device_in_view, view);

@@ -9,7 +9,7 @@
 struct view_options {
     const char *range;      /* or NULL */
     struct interval window; /* counted from the first GPU operation; or INTERVAL_ALWAYS */
-    int64_t device;         /* or UNKNOWN */
+    int64_t device, rank;   /* or UNKNOWN */
     const struct pattern *step_marker; /* or NULL */
     VEC(const struct pattern *) communication;
     const struct peaks *peaks; /* those that the user gives, or NULL */
@@ -23,6 +23,7 @@ struct view {
     int64_t origin_ns;      /* the start of the trace's first GPU operation */
     struct interval window; /* on the trace's clock */
 
+    int64_t rank;              /* the wanted one; UNKNOWN if that leaves nothing out */
     bool *op_in, *call_in;     /* NULL if all are */
     bool *process_in;          /* whether each process uses a device in view */
     struct interval_set *host; /* with a range: when each process was inside it; else NULL */

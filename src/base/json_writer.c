@@ -42,7 +42,7 @@ static void new_line(struct json_writer *w)
 static bool begin_value(struct json_writer *w, const char *key)
 {
     if (w->selected && w->depth == w->selected_depth) {
-        w->is_muted = strcmp(key, w->selected) != 0;
+        w->is_muted = !key || strcmp(key, w->selected) != 0;
         w->has_selected |= !w->is_muted;
         key = w->selected_as;
     }

@@ -30,7 +30,7 @@ void control_progress(const struct control *control, const char *stage, double f
 
 bool control_continue(const struct control *control, struct error *err)
 {
-    return !control->cancelled ||
+    return !(control->cancelled || (control->outer && control->outer->cancelled)) ||
            error_set(err, ERROR_CANCELLED, "run it again to get a result", "cancelled");
 }
 

@@ -8,6 +8,7 @@
 struct control {
     unsigned threads; /* 0: one for each core that the process may use */
     atomic_bool cancelled;
+    const struct control *outer; /* whose cancelling cancels this too, or NULL */
     /* Called by one thread at a time; `fraction` is negative if the end is not known. */
     void (*progress)(void *arg, const char *stage, double fraction);
     void *progress_arg;

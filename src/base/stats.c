@@ -86,3 +86,23 @@ int64_t stats_round(double value)
 {
     return isnan(value) ? UNKNOWN : llround(value);
 }
+
+struct stats stats_merge(struct stats a, struct stats b)
+{
+    if (a.count == 0 || b.count == 0)
+        return a.count ? a : b;
+    struct stats both = {.count = a.count + b.count,
+                         .min = MIN(a.min, b.min),
+                         .max = MAX(a.max, b.max),
+                         .p99 = UNKNOWN,
+                         .median = NAN};
+    double m = (double)a.count, n = (double)b.count, apart = a.mean - b.mean;
+    double squares = a.stddev * a.stddev * (m - 1) + b.stddev * b.stddev * (n - 1) +
+                     apart * apart * m * n / (m + n);
+
+    if (__builtin_add_overflow(a.total, b.total, &both.total))
+        both.total = INT64_MAX;
+    both.mean = (double)both.total / (m + n);
+    both.stddev = sqrt(squares / (m + n - 1));
+    return both;
+}

@@ -18,6 +18,10 @@ struct stats stats_of(int64_t *values, size_t count);
 int64_t stats_select(int64_t *values, size_t count, size_t rank); /* the rank-th smallest, from 0 */
 int64_t stats_median(int64_t *values, size_t count);              /* rounded down; 0 if empty */
 
+/* Of both sets of values. A zeroed one has none. Where both have some, the median and p99 are lost.
+ */
+struct stats stats_merge(struct stats a, struct stats b);
+
 /* A mean or median as whole nanoseconds; UNKNOWN for NaN. */
 int64_t stats_round(double value);
 

@@ -58,6 +58,7 @@ static struct peaks peaks_of_row(const struct node *row)
     }
     peak_set(&peaks.memory, node_real(row, "bandwidth") * 1e9, PEAK_DATASHEET);
     peak_set(&peaks.link, node_real(row, "link") * 1e9, PEAK_DATASHEET);
+    peaks.link_peers = node_real(row, "peers") > 0 ? (int64_t)node_real(row, "peers") : 0;
     return peaks;
 }
 
@@ -82,6 +83,7 @@ static void combine(struct peaks *peaks, const struct peaks *other,
     }
     rule(&peaks->memory, &other->memory);
     rule(&peaks->link, &other->link);
+    peaks->link_peers = MAX(peaks->link_peers, other->link_peers);
 }
 
 void peaks_fill(struct peaks *peaks, const struct peaks *more)

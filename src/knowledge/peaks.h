@@ -16,6 +16,7 @@ struct peaks {
     const char *product; /* the table's name for it, or NULL */
     struct peak vector[DTYPES], matrix[DTYPES];
     struct peak memory, link;
+    int64_t link_peers; /* where each link leads to one peer: how many there are; else 0 */
 };
 
 /* What is not recorded is "" or 0. */

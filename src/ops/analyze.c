@@ -13,7 +13,7 @@
 #define REPORT_PARAMETERS \
     {.name = "inputs", .type = PARAMETER_LIST, .letter = 'i', .alias = "--input", \
      .value_name = "FILE...", .is_positional = true, \
-     .help = "a profile, a folder, or - for standard input; several for one run"}, \
+     .help = "a profile, a folder, or - for standard input; several for one run or job"}, \
     {.name = "source_dir", .type = PARAMETER_TEXT, .value_name = "DIR", \
      .help = "find the kernels in this folder of source code; works without a profile too"}, \
     {.name = "att_dir", .type = PARAMETER_TEXT, .value_name = "DIR", \
@@ -47,7 +47,8 @@ static bool read_inputs(const struct invocation *invocation, struct inputs *inpu
     const json_t *request = invocation->request;
 
     *inputs = (struct inputs){.monitor_log = invocation->display->monitor_log,
-                              .stall_folder = request_text(request, "att_dir")};
+                              .stall_folder = request_text(request, "att_dir"),
+                              .is_job = request_flag(request, "job")};
     for (size_t i = 0; i < request_list_size(request, "inputs"); i++)
         *VEC_PUSH(invocation->arena, inputs) = request_list_item(request, "inputs", i);
     if (inputs->count == 0 && inputs->stall_folder)

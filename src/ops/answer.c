@@ -1,12 +1,13 @@
 #include "ops/answer.h"
 
+#include "advice/job_advice.h"
 #include "ops/narrowing.h"
 #include "workflow/analyze.h"
 
 bool answer_inputs(const struct invocation *invocation, const char *hint, struct inputs *inputs,
                    struct error *err)
 {
-    *inputs = (struct inputs){0};
+    *inputs = (struct inputs){.is_job = request_flag(invocation->request, "job")};
     for (size_t i = 0; i < request_list_size(invocation->request, "inputs"); i++)
         *VEC_PUSH(invocation->arena, inputs) = request_list_item(invocation->request, "inputs", i);
     return inputs->count > 0 || error_set(err, ERROR_USAGE, hint, "no input was given");
@@ -61,4 +62,12 @@ void answer_write(const struct invocation *invocation, const struct page *page)
     else
         page_write_text(page, (struct text_style){display->width, display->colour},
                         invocation->out);
+}
+
+void answer_write_scoped(const struct invocation *invocation, const struct report *report,
+                         struct page *page)
+{
+    if (job_has_files(report->job))
+        page_add(page, BLOCK_NOTE, "%s", phrase_job_scope(invocation->arena, report->job));
+    answer_write(invocation, page);
 }

@@ -14,7 +14,7 @@
      .value_name = (value), .is_positional = true, .help = (text)}
 #define ANSWER_TRACE_PARAMETERS \
     ANSWER_INPUTS_PARAMETER("FILE...", \
-                            "a profile, a folder, or - for standard input; several for one run"), \
+                            "a profile, a folder, or - for standard input; several for one run or job"), \
     ANSWER_FORMAT_PARAMETER, \
     NARROWING_PARAMETERS
 /* clang-format on */
@@ -35,5 +35,9 @@ enum report_format answer_format(const struct invocation *invocation);
 
 /* As text or as Markdown. */
 void answer_write(const struct invocation *invocation, const struct page *page);
+
+/* The same, with a note if the answer covers only one rank of a job. */
+void answer_write_scoped(const struct invocation *invocation, const struct report *report,
+                         struct page *page);
 
 #endif

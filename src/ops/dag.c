@@ -29,7 +29,7 @@ static bool run(const struct invocation *invocation, struct error *err)
     }
     section_critical_path.blocks(report, &page);
     page_add(&page, BLOCK_NOTE, "`--format json` gives the graph's nodes and edges.");
-    answer_write(invocation, &page);
+    answer_write_scoped(invocation, report, &page);
     return true;
 }
 

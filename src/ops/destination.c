@@ -113,8 +113,12 @@ bool destination_write(const struct invocation *invocation, const struct destina
                      (struct text_style){display->width, display->colour}, invocation->out);
         return true;
     }
-    for (uint32_t i = 0; i < report->analysis->trace->sources.count; i++)
-        if (!spares(destination->path, report->analysis->trace->sources.items[i].path, err))
+    struct sources sources = report_sources(report);
+    for (uint32_t i = 0; i < sources.count; i++)
+        if (!spares(destination->path, sources.items[i].path, err))
+            return false;
+    for (uint32_t i = 0; i < report->job->failures.count; i++)
+        if (!spares(destination->path, report->job->failures.items[i].path, err))
             return false;
     if (destination->folder && !outfile_make_folder(invocation->arena, destination->folder, err))
         return false;

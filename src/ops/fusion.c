@@ -37,7 +37,7 @@ static bool run(const struct invocation *invocation, struct error *err)
         return true;
     }
     fusion_add_blocks(report, &table, most, &page);
-    answer_write(invocation, &page);
+    answer_write_scoped(invocation, report, &page);
     return true;
 }
 

@@ -30,6 +30,7 @@ bool narrowing_read(struct arena *arena, const json_t *request, struct view_opti
         .range = request_text(request, "range"),
         .window = INTERVAL_ALWAYS,
         .device = request_count(request, "device", UNKNOWN),
+        .rank = request_count(request, "rank", UNKNOWN),
     };
     if (window && !read_window(window, &options->window, err))
         return false;

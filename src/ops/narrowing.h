@@ -12,6 +12,9 @@
     {.name = "window", .type = PARAMETER_TEXT, .value_name = "FROM:TO", \
      .help = "only this time, counted from the first GPU operation, as in 1.5s:1800ms"}, \
     {.name = "device", .type = PARAMETER_COUNT, .value_name = "N", .help = "only this GPU"}, \
+    {.name = "rank", .type = PARAMETER_COUNT, .value_name = "N", .help = "only this rank of a job"}, \
+    {.name = "job", .type = PARAMETER_FLAG, \
+     .help = "take the recordings for ranks of one job, even if nothing in them shows it"}, \
     {.name = "step_marker", .type = PARAMETER_TEXT, .value_name = "REGEX", \
      .help = "ranges whose name matches are the steps"}, \
     {.name = "comm_pattern", .type = PARAMETER_LIST, .value_name = "REGEX", \

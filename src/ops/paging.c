@@ -17,7 +17,7 @@ static bool run(const struct invocation *invocation, struct error *err)
         return true;
     }
     section_paging.blocks(report, &page);
-    answer_write(invocation, &page);
+    answer_write_scoped(invocation, report, &page);
     return true;
 }
 

@@ -26,18 +26,24 @@ static bool read_compute_peak(const char *text, struct peaks *peaks, struct erro
     return true;
 }
 
+static bool read_bandwidth(double giga, const char *flag, struct peak *peak, struct error *err)
+{
+    peak_set(peak, giga * 1e9, PEAK_GIVEN);
+    return (giga != 0 && giga < HIGHEST_PEAK) ||
+           error_set(err, ERROR_USAGE, "give it in GB/s, as a number above 0",
+                     "%s %g is no bandwidth", flag, giga);
+}
+
 const struct peaks *peaks_read(struct arena *arena, const json_t *request, struct error *err)
 {
     struct peaks *peaks = NEW(arena, struct peaks);
-    double giga = request_number(request, "peak_gbps", -1);
 
     *peaks = peaks_none();
-    if (giga == 0 || giga >= HIGHEST_PEAK) {
-        error_set(err, ERROR_USAGE, "give it in GB/s, as in --peak-gbps 3350",
-                  "--peak-gbps %g is no bandwidth", giga);
+    if (!read_bandwidth(request_number(request, "peak_gbps", -1), "--peak-gbps", &peaks->memory,
+                        err) ||
+        !read_bandwidth(request_number(request, "peak_link_gbps", -1), "--peak-link-gbps",
+                        &peaks->link, err))
         return NULL;
-    }
-    peak_set(&peaks->memory, giga * 1e9, PEAK_GIVEN);
     for (size_t i = 0; i < request_list_size(request, "peak_tflops"); i++)
         if (!read_compute_peak(request_list_item(request, "peak_tflops", i), peaks, err))
             return NULL;

@@ -1,4 +1,5 @@
 #include "sections/whatif.h"
+#include "advice/job_advice.h"
 
 #include <stdlib.h>
 
@@ -114,6 +115,8 @@ static bool answer_question(const json_t *request, const struct speedup *speedup
         *VEC_PUSH(arena, &answer->assumptions) =
             "Only what is selected changes. The time runs from its first operation to its last, "
             "with whatever lies between.";
+    if (job_has_files(report->job))
+        *VEC_PUSH(arena, &answer->assumptions) = phrase_job_scope(arena, report->job);
     answer->footing = footing_assess(arena, report->analysis, &report->quality);
     for (uint32_t i = 0; i < answer->footing.caveats.count; i++)
         *VEC_PUSH(arena, &answer->assumptions) = answer->footing.caveats.items[i];

@@ -81,13 +81,10 @@ struct dispatches {
 
 static bool is_one_of(struct slice name, const char *names)
 {
-    for (size_t size;; names += size + 1) {
-        size = strcspn(names, "|");
-        if (size == name.size && strncasecmp(name.at, names, size) == 0)
+    for (const char *bar; (bar = strchr(names, '|')); names = bar + 1)
+        if ((size_t)(bar - names) == name.size && strncasecmp(name.at, names, name.size) == 0)
             return true;
-        if (!names[size])
-            return false;
-    }
+    return strlen(names) == name.size && strncasecmp(name.at, names, name.size) == 0;
 }
 
 static bool is_description(struct slice name)

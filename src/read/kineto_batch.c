@@ -1,5 +1,6 @@
 #include "read/kineto_batch.h"
 
+#include "read/kineto_collectives.h"
 #include "read/kineto_inputs.h"
 #include "read/kineto_repair.h"
 #include "read/python_frame.h"
@@ -33,7 +34,8 @@ static bool is_wanted_span(struct event_batch *batch, struct event *event)
             event->category = CATEGORY_ANNOTATION;
         event->texts[FIELD_CALL_STACK - NUMBER_FIELDS] =
             python_stack_top(event_text(event, FIELD_CALL_STACK));
-        if (event_has(event, FIELD_INPUT_DIMS) && !inputs_matter(event_text(event, FIELD_NAME)))
+        if (event_has(event, FIELD_INPUT_DIMS) && !inputs_matter(event_text(event, FIELD_NAME)) &&
+            !kineto_names_message(event_text(event, FIELD_NAME)))
             event->present &= ~(UINT64_C(1) << FIELD_INPUT_DIMS);
         return true;
     case CATEGORY_COUNTER_RANGE:

@@ -51,6 +51,7 @@ static const struct key argument_members[] = {
     {"Collective name", TEXT, FIELD_COLLECTIVE},
     {"dtype", TEXT, FIELD_DTYPE},
     {"Process Group Name", TEXT, FIELD_GROUP},
+    {"Process Group Ranks", TEXT, FIELD_GROUP_RANKS},
     {"Call stack", TEXT, FIELD_CALL_STACK},
     {"Input Dims", UNPARSED, FIELD_INPUT_DIMS},
     {"Input dims", UNPARSED, FIELD_INPUT_DIMS},

@@ -55,6 +55,7 @@ enum field {
     FIELD_COLLECTIVE,
     FIELD_DTYPE,
     FIELD_GROUP,
+    FIELD_GROUP_RANKS,
     FIELD_CALL_STACK,
     FIELD_INPUT_DIMS, /* these four are left as JSON */
     FIELD_INPUT_TYPES,

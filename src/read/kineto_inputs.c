@@ -177,3 +177,27 @@ uint32_t inputs_intern(struct inputs_cache *cache, struct trace *trace, uint32_t
         *VEC_PUSH(key->arena, &cache->rows) = add_inputs(trace, name, event);
     return cache->rows.items[text];
 }
+
+uint32_t inputs_first_tensor(const struct event *event, int64_t *elements, struct slice *dtype)
+{
+    struct list sizes = split_list(event_text(event, FIELD_INPUT_DIMS).at);
+    struct list types = split_list(event_text(event, FIELD_INPUT_TYPES).at);
+    uint32_t tensors = 0;
+
+    for (uint32_t i = 0; i < sizes.count && sizes.count == types.count; i++) {
+        struct slice type = string_or(types.items[i], SLICE(""));
+        int64_t values[OPERAND_VALUES];
+        uint32_t count = 0;
+        double product = 1;
+
+        if (type.size == 0 || slice_starts(type, "Scalar") || tensors++ > 0)
+            continue;
+        if (!read_sizes(sizes.items[i], values, &count))
+            return 0;
+        for (uint32_t axis = 0; axis < count; axis++)
+            product *= (double)values[axis];
+        *elements = product <= (double)MOST_ELEMENTS ? (int64_t)product : UNKNOWN;
+        *dtype = type;
+    }
+    return tensors;
+}

@@ -20,4 +20,7 @@ struct inputs_cache {
 uint32_t inputs_intern(struct inputs_cache *cache, struct trace *trace, uint32_t name,
                        const struct event *event);
 
+/* How many of the event's arguments are tensors; and of the first, its elements and its type. */
+uint32_t inputs_first_tensor(const struct event *event, int64_t *elements, struct slice *dtype);
+
 #endif

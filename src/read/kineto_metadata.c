@@ -78,9 +78,11 @@ void kineto_take_metadata(struct kineto_metadata *metadata, struct trace *trace,
         take_devices(metadata, trace, value.at);
     } else if (slice_is(key, "distributedInfo")) {
         int64_t rank = json_member_integer(value.at, "rank");
+        int64_t world_size = json_member_integer(value.at, "world_size");
 
         trace->processes.items[KINETO_PROCESS].rank = rank >= 0 ? rank : UNKNOWN;
-        trace->world_size = json_member_integer(value.at, "world_size");
+        trace->records_ranks = rank >= 0;
+        trace->world_size = world_size > 0 ? world_size : UNKNOWN;
     } else if (slice_is(key, "baseTimeNanoseconds")) {
         json_scan_integer(value.at, 0, &trace->base_time_ns);
     } else if (slice_is(key, "with_stack") || slice_is(key, "record_shapes")) {

@@ -2,6 +2,7 @@
 
 #include "read/hip_calls.h"
 #include "read/ids.h"
+#include "read/kineto_collectives.h"
 
 static struct interval event_time(const struct event *event)
 {
@@ -42,38 +43,6 @@ static uint32_t event_launch(struct trace *trace, const struct event *event, boo
     return TABLE_INTERN(trace->arena, &trace->launches, &launch);
 }
 
-static int64_t element_bytes(struct slice dtype)
-{
-    static const struct {
-        const char *name;
-        int64_t bytes;
-    } types[] = {
-        {"Float8", 1}, {"Float", 4}, {"Half", 2}, {"BFloat16", 2}, {"Double", 8},       {"Long", 8},
-        {"Int", 4},    {"Short", 2}, {"Byte", 1}, {"Char", 1},     {"ComplexFloat", 8}, {"Bool", 1},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (slice_is(dtype, types[i].name) || (i == 0 && slice_starts(dtype, types[i].name)))
-            return types[i].bytes;
-    return UNKNOWN;
-}
-
-static uint32_t event_collective(struct trace *trace, const struct event *event)
-{
-    if (!event_has(event, FIELD_COLLECTIVE))
-        return NONE;
-    struct collective collective = {
-        .elements =
-            MAX(event_number(event, FIELD_IN_ELEMENTS), event_number(event, FIELD_OUT_ELEMENTS)),
-        .element_bytes = element_bytes(event_text(event, FIELD_DTYPE)),
-        .group_size = event_number(event, FIELD_GROUP_SIZE),
-        .sequence = event_number(event, FIELD_SEQUENCE),
-        .operation = event_string(trace, event, FIELD_COLLECTIVE),
-        .group = event_string(trace, event, FIELD_GROUP),
-    };
-    return TABLE_INTERN(trace->arena, &trace->collectives, &collective);
-}
-
 /* "Memcpy HtoD (Pageable -> Device)". ROCm writes "Host", which could be either kind. */
 static struct transfer named_transfer(const struct event *event, enum op_kind kind)
 {
@@ -102,7 +71,7 @@ static void add_op(struct trace *trace, const struct event *event, enum op_kind 
                                                       trace_device(trace, 0, known_or(device, 0))}),
         .detail = kind == OP_KERNEL ? event_launch(trace, event, false)
                                     : trace_transfer(trace, named_transfer(event, kind)),
-        .links = trace_links(trace, graph, node, event_collective(trace, event)),
+        .links = trace_links(trace, graph, node, kineto_collective(trace, event)),
         .kind = (uint8_t)kind,
         .flags = graph > 0 || node > 0 ? OP_IN_GRAPH : 0,
     };
@@ -159,13 +128,24 @@ static struct span event_span(struct trace *trace, const struct event *event)
                          event_thread(trace, event), NONE, 0};
 }
 
+static void add_message(struct trace *trace, const struct event *event)
+{
+    uint32_t collective = kineto_collective(trace, event);
+
+    if (collective != NONE)
+        trace_add_message(trace, event_thread(trace, event), event_time(event),
+                          trace->collectives.items[collective]);
+}
+
 static void add_operator(struct trace *trace, struct inputs_cache *cache, const struct event *event)
 {
     struct span span = event_span(trace, event);
 
     span.detail = event_string(trace, event, FIELD_CALL_STACK);
     trace_add_span(trace, &trace->operators, span);
-    if (event_has(event, FIELD_INPUT_DIMS) && trace_time_is_sound(span.time)) {
+    add_message(trace, event);
+    if (event_has(event, FIELD_INPUT_DIMS) && inputs_matter(event_text(event, FIELD_NAME)) &&
+        trace_time_is_sound(span.time)) {
         span.detail = inputs_intern(cache, trace, span.name, event);
         trace_add_span(trace, &trace->shaped, span);
     }
@@ -260,6 +240,7 @@ void kineto_add_event(struct trace *trace, struct inputs_cache *cache, const str
         break;
     case CATEGORY_ANNOTATION:
         trace_add_span(trace, &trace->ranges, event_span(trace, event));
+        add_message(trace, event);
         break;
     case CATEGORY_FRAME:
         trace_add_span(trace, &trace->frames, event_span(trace, event));

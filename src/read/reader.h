@@ -28,6 +28,11 @@ const struct reader *reader_at(size_t index);
     "gpuscope reads the output of nsys, ncu, rocprof and the PyTorch profiler; `gpuscope doctor` " \
     "lists the formats"
 
+/* The reader that a file's first bytes call for; NULL if there is none, or it cannot be opened.
+ * Unless `*is_sure`, only reading it can tell. */
+const struct reader *reader_of(struct arena *arena, const char *path, const struct control *control,
+                               bool *is_sure);
+
 /* Reads the file at `trace->path`, whichever format its content shows. */
 bool read_trace(struct trace *trace, const struct control *control, struct error *err);
 

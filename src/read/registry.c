@@ -4,6 +4,7 @@
 
 #define QUICK_LOOK_BYTES ((size_t)16384)
 #define CONFIDENT 80
+#define LIKELY 50
 
 /* Those that can be certain at a glance come first, which spares the rest their search. */
 static const struct reader *const readers[] = {
@@ -81,19 +82,39 @@ static const struct reader *choose_reader(const struct input *input, struct erro
     return best;
 }
 
+static struct input *open_content(struct arena *arena, const char *path,
+                                  const struct control *control, struct error *err)
+{
+    struct input *input = input_open(arena, path, control, err);
+
+    if (!input || !slice_starts(input->head, "SQLite format 3"))
+        return input;
+    input->database = database_open(arena, input, err);
+    return input->database ? input : NULL;
+}
+
+const struct reader *reader_of(struct arena *arena, const char *path, const struct control *control,
+                               bool *is_sure)
+{
+    struct arena *scratch = arena_child(arena);
+    struct error ignored;
+    const struct input *input = open_content(scratch, path, control, &ignored);
+    const struct reader *reader = input ? choose_reader(input, &ignored) : NULL;
+
+    *is_sure = reader && reader->probe(input) >= LIKELY;
+    arena_free(scratch);
+    return reader;
+}
+
 static bool read_with(struct arena *scratch, struct trace *trace, const struct control *control,
                       struct error *err)
 {
-    struct input *input = input_open(scratch, trace->path, control, err);
+    struct input *input = open_content(scratch, trace->path, control, err);
 
     if (!input)
         return false;
-    if (slice_starts(input->head, "SQLite format 3")) {
-        input->database = database_open(scratch, input, err);
-        if (!input->database)
-            return false;
+    if (input->database)
         trace->notes[NOTE_TRUNCATED] = database_was_interrupted(input->database);
-    }
     const struct reader *reader = choose_reader(input, err);
     if (!reader)
         return false;

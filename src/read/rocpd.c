@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "knowledge/collective.h"
 #include "read/reader.h"
 
 #define DISPATCH_TABLE "rocpd_kernel_dispatch"
@@ -181,6 +182,20 @@ static void add_call_links(struct trace *trace, const struct call *call,
     }
 }
 
+static void add_message(struct trace *trace, const struct call *call,
+                        const struct rocpd_event *event)
+{
+    enum collective_type type = collective_of_call(trace_text(trace, call->name));
+    struct collective collective = collective_named(call->name);
+
+    collective.elements = event->elements;
+    collective.element_bytes = event->element_bytes;
+    collective.is_per_rank = type == ALL_GATHER || type == REDUCE_SCATTER || type == ALL_TO_ALL ||
+                             type == GATHER || type == SCATTER;
+    if (type != COLLECTIVE_UNKNOWN)
+        trace_add_message(trace, call->thread, call->time, collective);
+}
+
 enum { THREAD = AGENT };
 
 static const char *const region_columns[] = {
@@ -207,6 +222,8 @@ static void add_region(void *arg, const union cell *cells)
 
         trace_add_call(trace, call);
         add_call_links(trace, &call, event);
+        if (event->elements != UNKNOWN)
+            add_message(trace, &call, event);
     } else {
         trace_add_marker(trace, (struct span){.time = time, .thread = thread},
                          slice_of(event->message ? event->message : name));

@@ -24,6 +24,8 @@ struct rocpd_event {
     const char *message; /* a ROCTx label, or NULL */
     const char *kfd;     /* the JSON object that describes a page event, padded; or NULL */
     enum direction direction;
+    int64_t elements;          /* of an RCCL call, or UNKNOWN */
+    uint8_t element_bytes;     /* or 0 */
     uint32_t kernel, profiled; /* the dispatch that it is, and that one's counters; or NONE */
 };
 

@@ -4,7 +4,14 @@
 #include "base/json_scan.h"
 
 static const struct rocpd_event unknown_event = {
-    UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL, NULL, DIRECTION_UNKNOWN, NONE, NONE,
+    .category = UNKNOWN,
+    .stack_id = UNKNOWN,
+    .bytes = UNKNOWN,
+    .event_handle = UNKNOWN,
+    .stream_handle = UNKNOWN,
+    .elements = UNKNOWN,
+    .kernel = NONE,
+    .profiled = NONE,
 };
 
 static const char *padded_json(struct arena *arena, const char *text)
@@ -146,6 +153,25 @@ const struct rocpd_event *rocpd_event(const struct rocpd *rocpd, int64_t id)
     return index == NONE ? &unknown_event : &rocpd->events.items[index];
 }
 
+/* An ncclDataType_t, as its number or its name. */
+static uint8_t element_bytes(const char *type)
+{
+    static const uint8_t by_number[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
+    static const struct {
+        const char *ending;
+        uint8_t bytes;
+    } by_name[] = {{"nt8", 1}, {"Char", 1}, {"e4m3", 1},  {"e5m2", 1}, {"16", 2},    {"Half", 2},
+                   {"32", 4},  {"Int", 4},  {"Float", 4}, {"64", 8},   {"Double", 8}};
+    int64_t number = slice_integer(slice_of(type));
+
+    if (number != UNKNOWN)
+        return number >= 0 && number < (int64_t)COUNT_OF(by_number) ? by_number[number] : 0;
+    for (size_t i = 0; i < COUNT_OF(by_name); i++)
+        if (slice_ends(slice_of(type), by_name[i].ending))
+            return by_name[i].bytes;
+    return 0;
+}
+
 enum { ARGUMENT_NAME = 1, ARGUMENT_VALUE };
 
 static void add_argument(void *arg, const union cell *cells)
@@ -165,6 +191,11 @@ static void add_argument(void *arg, const union cell *cells)
         event->event_handle = slice_integer(slice_of(value));
     else if (strcmp(name, "stream") == 0)
         event->stream_handle = slice_integer(slice_of(value));
+    else if (strcmp(name, "datatype") == 0)
+        event->element_bytes = element_bytes(value);
+    else if (strcmp(name, "count") == 0 || strcmp(name, "sendcount") == 0 ||
+             strcmp(name, "recvcount") == 0)
+        event->elements = slice_integer(slice_of(value));
 }
 
 bool rocpd_read_lookups(struct rocpd *rocpd, struct error *err)

@@ -63,13 +63,13 @@ static void write_json(const struct report *report, struct json_writer *w)
     write_delay(&analysis->delays.all, w);
     jw_real(w, "median_when_idle_ns", analysis->delays.when_idle.median);
     jw_array(w, "by_device");
-    for (uint32_t i = 0; i < analysis->devices.rows.count; i++) {
-        const struct device_time *time = &analysis->devices.rows.items[i];
+    for (uint32_t i = 0; i < report->job->devices.count; i++) {
+        const struct device_digest *time = &report->job->devices.items[i];
 
         jw_object(w, NULL);
         jw_int(w, "rank", time->rank);
         jw_int(w, "device", time->number);
-        write_delay(&analysis->delays.by_device[time->device], w);
+        write_delay(&time->delay, w);
         jw_end(w);
     }
     jw_end(w);
@@ -91,7 +91,10 @@ static void add_launch_facts(const struct report *report, struct page *page)
         page_fact(page, "Queue full", "%s more, in %s that waited for the GPU to catch up",
                   units_time(arena, delays->blocked_ns),
                   units_counted(arena, delays->blocked, "launch"));
-    if (delays->all.count > 0)
+    if (delays->all.count > 0 && isnan(delays->all.median))
+        page_fact(page, "Launch delay", "mean %s from call to kernel",
+                  units_mean(arena, delays->all.mean));
+    else if (delays->all.count > 0)
         page_fact(page, "Launch delay", "median %s, p99 %s from call to kernel%s",
                   units_mean(arena, delays->all.median), units_time(arena, delays->all.p99),
                   delays->when_idle.count ? text_format(arena, "; median %s when the GPU is idle",
@@ -123,5 +126,8 @@ static void add_blocks(const struct report *report, struct page *page)
     page_more(page, shown, calls->rows.count, ALL_ROWS_HINT);
 }
 
-const struct section section_calls = {"API calls", "api_overhead api_breakdown launch_delay",
-                                      write_json, add_blocks};
+const struct section section_calls = {.title = "API calls",
+                                      .keys = "api_overhead api_breakdown launch_delay",
+                                      .json = write_json,
+                                      .blocks = add_blocks,
+                                      .is_job_wide = true};

@@ -56,5 +56,8 @@ static void add_blocks(const struct report *report, struct page *page)
     }
 }
 
-const struct section section_categories = {"Kernel categories", "kernel_categories", write_json,
-                                           add_blocks};
+const struct section section_categories = {.title = "Kernel categories",
+                                           .keys = "kernel_categories",
+                                           .json = write_json,
+                                           .blocks = add_blocks,
+                                           .is_job_wide = true};

@@ -101,5 +101,8 @@ static void add_blocks(const struct report *report, struct page *page)
                  "included.");
 }
 
-const struct section section_copies = {"Copies", "memory_analysis memsets copy_calls", write_json,
-                                       add_blocks};
+const struct section section_copies = {.title = "Copies",
+                                       .keys = "memory_analysis memsets copy_calls",
+                                       .json = write_json,
+                                       .blocks = add_blocks,
+                                       .is_job_wide = true};

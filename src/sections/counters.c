@@ -336,5 +336,7 @@ static void add_blocks(const struct report *report, struct page *page)
     add_passes(report, page);
 }
 
-const struct section section_counters = {"Hardware counters", "hardware_counters", write_json,
-                                         add_blocks};
+const struct section section_counters = {.title = "Hardware counters",
+                                         .keys = "hardware_counters",
+                                         .json = write_json,
+                                         .blocks = add_blocks};

@@ -129,5 +129,5 @@ static void add_blocks(const struct report *report, struct page *page)
         page_add(page, BLOCK_NOTE, "%s", footing.caveats.items[i]);
 }
 
-const struct section section_critical_path = {"Critical path", "critical_path", write_json,
-                                              add_blocks};
+const struct section section_critical_path = {
+    .title = "Critical path", .keys = "critical_path", .json = write_json, .blocks = add_blocks};

@@ -1,17 +1,14 @@
 /* Each device's time, and the contract's three spellings of their sum. */
 #include "sections/section.h"
 
-static void write_device(const struct report *report, const struct device_time *time,
-                         struct json_writer *w)
+static void write_device(const struct device_digest *device, struct json_writer *w)
 {
-    const struct trace *trace = report->analysis->trace;
-    const struct account *whole = &time->whole;
-    uint32_t name = trace->devices.items[time->device].info.name;
+    const struct account *whole = &device->whole;
 
     jw_object(w, NULL);
-    jw_int(w, "rank", time->rank);
-    jw_int(w, "device", time->number);
-    jw_text(w, "name", name ? trace_text(trace, name) : NULL);
+    jw_int(w, "rank", device->rank);
+    jw_int(w, "device", device->number);
+    jw_text(w, "name", device->name);
     jw_int(w, "span_ns", whole->total_ns);
     jw_int(w, "busy_ns", account_busy_ns(whole));
     jw_int(w, "idle_ns", account_idle_ns(whole));
@@ -20,8 +17,8 @@ static void write_device(const struct report *report, const struct device_time *
     jw_int(w, "exposed_copy_ns", whole->ns[CAUSE_COPIES]);
     jw_int(w, "communication_ns", whole->communication_ns);
     jw_int(w, "copy_ns", whole->copy_ns);
-    jw_int(w, "first_start_ns", time->span.start_ns);
-    jw_bool(w, "idle_reliable", quality_trusts_idle(&report->quality));
+    jw_int(w, "first_start_ns", device->first_start_ns);
+    jw_bool(w, "idle_reliable", device->is_idle_reliable);
     jw_end(w);
 }
 
@@ -74,8 +71,8 @@ static void write_json(const struct report *report, struct json_writer *w)
     const struct device_table *devices = &report->analysis->devices;
 
     jw_array(w, "devices");
-    for (uint32_t i = 0; i < devices->rows.count; i++)
-        write_device(report, &devices->rows.items[i], w);
+    for (uint32_t i = 0; i < report->job->devices.count; i++)
+        write_device(&report->job->devices.items[i], w);
     jw_end(w);
     if (!trace_lacks_timeline(report->analysis->trace)) {
         write_breakdowns(devices, w);
@@ -130,8 +127,9 @@ static void add_blocks(const struct report *report, struct page *page)
         return;
     }
     page_table(page, columns, COUNT_OF(columns));
-    for (uint32_t i = 0; i < devices->rows.count; i++) {
-        const struct device_time *time = &devices->rows.items[i];
+    uint32_t shown = devices_shown(report, report->job->devices.count);
+    for (uint32_t i = 0; i < shown; i++) {
+        const struct device_digest *time = &report->job->devices.items[i];
         const struct account *whole = &time->whole;
 
         PAGE_ROW(page, phrase_device(arena, time->rank, time->number),
@@ -141,10 +139,14 @@ static void add_blocks(const struct report *report, struct page *page)
                  with_share(arena, whole->ns[CAUSE_COPIES], whole->total_ns),
                  with_share(arena, account_idle_ns(whole), whole->total_ns));
     }
-    for (uint32_t i = 0; i < devices->rows.count; i++)
+    page_more(page, shown, report->job->devices.count, ALL_ROWS_HINT);
+    for (uint32_t i = 0; i < devices_shown(report, devices->rows.count); i++)
         add_remarks(report, &devices->rows.items[i], page);
 }
 
 const struct section section_devices = {
-    "Device time", "devices execution_breakdown time_breakdown interval_timeline", write_json,
-    add_blocks};
+    .title = "Device time",
+    .keys = "devices execution_breakdown time_breakdown interval_timeline",
+    .json = write_json,
+    .blocks = add_blocks,
+    .is_job_wide = true};

@@ -104,5 +104,7 @@ static void add_blocks(const struct report *report, struct page *page)
                       report->is_verbose ? kernels_shown(report, table->count) : PAIRS_SHOWN, page);
 }
 
-const struct section section_fusion = {"Fusion candidates", "fusion_candidates", write_json,
-                                       add_blocks};
+const struct section section_fusion = {.title = "Fusion candidates",
+                                       .keys = "fusion_candidates",
+                                       .json = write_json,
+                                       .blocks = add_blocks};

@@ -61,6 +61,8 @@ static void add_blocks(const struct report *report, struct page *page)
         page_add(page, BLOCK_NOTE,
                  "These launches ran alone with counters on, so their times differ from a normal "
                  "run's.");
+    if (job_has_files(report->job))
+        page_add(page, BLOCK_NOTE, "Summed over all ranks; `--rank` gives one, with its medians.");
     if (min_duration_ns > 0)
         page_add(page, BLOCK_NOTE, "Launches shorter than %s are left out.",
                  units_time(arena, min_duration_ns));
@@ -82,4 +84,8 @@ static void add_blocks(const struct report *report, struct page *page)
     source_add_locations(report, page);
 }
 
-const struct section section_hotspots = {"Hotspots", "hotspots", write_json, add_blocks};
+const struct section section_hotspots = {.title = "Hotspots",
+                                         .keys = "hotspots",
+                                         .json = write_json,
+                                         .blocks = add_blocks,
+                                         .is_job_wide = true};

@@ -19,11 +19,9 @@ static size_t ranked_causes(const struct account *account, enum cause *order)
 
 static void write_json(const struct report *report, struct json_writer *w)
 {
-    const struct device_table *devices = &report->analysis->devices;
-
     jw_array(w, "idle_causes");
-    for (uint32_t i = 0; i < devices->rows.count; i++) {
-        const struct device_time *time = &devices->rows.items[i];
+    for (uint32_t i = 0; i < report->job->devices.count; i++) {
+        const struct device_digest *time = &report->job->devices.items[i];
         enum cause order[IDLE_CAUSES];
 
         for (size_t j = 0, count = ranked_causes(&time->whole, order); j < count; j++) {
@@ -36,15 +34,14 @@ static void write_json(const struct report *report, struct json_writer *w)
             jw_int(w, "ns", ns);
             jw_percent(w, "pct", percent(ns, account_idle_ns(&time->whole)));
             jw_percent(w, "pct_of_span", percent(ns, time->whole.total_ns));
-            jw_text(w, "evidence",
-                    phrase_idle_evidence(report->arena, report->analysis, time, order[j]));
+            jw_text(w, "evidence", time->evidence[order[j]]);
             jw_end(w);
         }
     }
     jw_end(w);
 }
 
-static void add_device(const struct report *report, const struct device_time *time,
+static void add_device(const struct report *report, const struct device_digest *time,
                        struct page *page)
 {
     static const struct column columns[] = {{"Cause", COLUMN_WORDS},
@@ -57,29 +54,40 @@ static void add_device(const struct report *report, const struct device_time *ti
 
     if (count == 0)
         return;
-    if (report->analysis->devices.rows.count > 1)
+    if (report->job->devices.count > 1)
         page_add(page, BLOCK_LEAD, "%s", phrase_device(arena, time->rank, time->number));
     page_table(page, columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++)
         PAGE_ROW(page, cause_name(order[i]), units_time(arena, time->whole.ns[order[i]]),
                  units_percent(arena, percent(time->whole.ns[order[i]], time->whole.total_ns)),
-                 phrase_idle_evidence(arena, report->analysis, time, order[i]));
+                 time->evidence[order[i]]);
 }
 
 static void add_blocks(const struct report *report, struct page *page)
 {
-    const struct device_table *devices = &report->analysis->devices;
+    const struct job *job = report->job;
+    uint32_t shown = 0;
 
     if (notes_no_timeline(report, page))
         return;
-    if (account_idle_ns(&devices->sum) == 0)
+    if (account_idle_ns(&job->sum) == 0)
         page_add(page, BLOCK_NOTE, "No idle time.");
     else if (!quality_trusts_idle(&report->quality))
         page_add(page, BLOCK_WARNING,
                  "Idle time is unreliable in this capture; see Capture quality.");
-    for (uint32_t i = 0; i < rows_shown(report, devices->rows.count); i++)
-        add_device(report, &devices->rows.items[i], page);
-    page_more(page, rows_shown(report, devices->rows.count), devices->rows.count, ALL_ROWS_HINT);
+    /* The ranks of a job are mostly alike, so only that of the details is shown at first. */
+    for (uint32_t i = 0; i < job->devices.count && shown < rows_shown(report, UINT32_MAX); i++) {
+        if (!report->is_verbose && job_has_files(job) && job->focus->device &&
+            job->devices.items[i].rank != job->focus->digest->rank)
+            continue;
+        add_device(report, &job->devices.items[i], page);
+        shown++;
+    }
+    page_more(page, shown, job->devices.count, ALL_ROWS_HINT);
 }
 
-const struct section section_idle = {"Idle time by cause", "idle_causes", write_json, add_blocks};
+const struct section section_idle = {.title = "Idle time by cause",
+                                     .keys = "idle_causes",
+                                     .json = write_json,
+                                     .blocks = add_blocks,
+                                     .is_job_wide = true};

@@ -59,4 +59,5 @@ static void add_blocks(const struct report *report, struct page *page)
                  "capture.");
 }
 
-const struct section section_memory = {"GPU memory", "gpu_memory", write_json, add_blocks};
+const struct section section_memory = {
+    .title = "GPU memory", .keys = "gpu_memory", .json = write_json, .blocks = add_blocks};

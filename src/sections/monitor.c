@@ -103,4 +103,5 @@ static void add_blocks(const struct report *report, struct page *page)
         page_add(page, BLOCK_NOTE, "These figures cover the whole log, not only the part in view.");
 }
 
-const struct section section_monitor = {"Device monitor", "device_samples", write_json, add_blocks};
+const struct section section_monitor = {
+    .title = "Device monitor", .keys = "device_samples", .json = write_json, .blocks = add_blocks};

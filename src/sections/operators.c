@@ -93,4 +93,5 @@ static void add_blocks(const struct report *report, struct page *page)
                  units_percent(arena, percent(all_ns - operators->attributed_ns, all_ns)));
 }
 
-const struct section section_operators = {"Operators", "operators", write_json, add_blocks};
+const struct section section_operators = {
+    .title = "Operators", .keys = "operators", .json = write_json, .blocks = add_blocks};

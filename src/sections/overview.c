@@ -128,7 +128,12 @@ static void add_title(const struct report *report, struct page *page)
     const char *gpu =
         device == NONE ? "" : trace_text(trace, trace->devices.items[device].info.name);
 
-    page_add(page, BLOCK_TITLE, "%s: %s%s%s", name, trace->format_title, *gpu ? ", " : "", gpu);
+    page_add(page, BLOCK_TITLE, "%s%s: %s%s%s", name,
+             job_has_files(report->job)
+                 ? text_format(report->arena, " (%s)",
+                               units_counted(report->arena, report->job->ranks.count, "rank"))
+                 : "",
+             trace->format_title, *gpu ? ", " : "", gpu);
 }
 
 static void add_bar(const struct report *report, struct page *page)
@@ -176,7 +181,9 @@ static void add_blocks(const struct report *report, struct page *page)
     }
 }
 
-const struct section section_overview = {
-    NULL,
-    "schema schema_version verdict primary_bottleneck summary narrative llm_enhanced_explanation",
-    write_json, add_blocks};
+const struct section section_overview = {.title = NULL,
+                                         .keys = "schema schema_version verdict primary_bottleneck "
+                                                 "summary narrative llm_enhanced_explanation",
+                                         .json = write_json,
+                                         .blocks = add_blocks,
+                                         .is_job_wide = true};

@@ -186,4 +186,5 @@ static void add_blocks(const struct report *report, struct page *page)
         page_add(page, BLOCK_NOTE, "%s", words.notes.items[i]);
 }
 
-const struct section section_paging = {"Unified memory", "unified_memory", write_json, add_blocks};
+const struct section section_paging = {
+    .title = "Unified memory", .keys = "unified_memory", .json = write_json, .blocks = add_blocks};

@@ -42,16 +42,17 @@ void payload_write(const struct report *report, struct sink *sink)
         {&section_source, "tier0_findings", NULL},
         {&section_recommendations, "recommendations", "recommendations_deterministic"},
         {&section_recording, "metadata", NULL},
+        {&section_communication, "communication", NULL},
         {&section_roofline, "roofline", NULL},
     };
     struct json_writer w = {.sink = sink};
 
     jw_object(&w, NULL);
     jw_text(&w, "database_path", report->analysis->trace->path);
-    write_hotspots(report, &w);
+    write_hotspots(report_of_job(report), &w);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         jw_select(&w, parts[i].key, parts[i].as ? parts[i].as : parts[i].key);
-        parts[i].section->json(report, &w);
+        parts[i].section->json(report_for(parts[i].section, report), &w);
         jw_end_selection(&w);
     }
     jw_end(&w);

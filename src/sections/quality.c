@@ -42,5 +42,7 @@ static void add_blocks(const struct report *report, struct page *page)
                  "%s", quality->issues.items[i].message);
 }
 
-const struct section section_quality = {"Capture quality", "capture_quality warnings errors",
-                                        write_json, add_blocks};
+const struct section section_quality = {.title = "Capture quality",
+                                        .keys = "capture_quality warnings errors",
+                                        .json = write_json,
+                                        .blocks = add_blocks};

@@ -57,4 +57,5 @@ static void add_blocks(const struct report *report, struct page *page)
     page_more(page, shown, ranges->count, ALL_ROWS_HINT);
 }
 
-const struct section section_ranges = {"Ranges", "ranges", write_json, add_blocks};
+const struct section section_ranges = {
+    .title = "Ranges", .keys = "ranges", .json = write_json, .blocks = add_blocks};

@@ -159,5 +159,7 @@ static void add_blocks(const struct report *report, struct page *page)
                  units_count(report->arena, report->recommendations.hidden));
 }
 
-const struct section section_recommendations = {"Recommendations", "recommendations", write_json,
-                                                add_blocks};
+const struct section section_recommendations = {.title = "Recommendations",
+                                                .keys = "recommendations",
+                                                .json = write_json,
+                                                .blocks = add_blocks};

@@ -17,6 +17,7 @@ static void write_metadata(const struct report *report, struct json_writer *w)
     static const char *const vendors[] = {[VENDOR_NVIDIA] = "nvidia", [VENDOR_AMD] = "amd"};
     const struct trace *trace = report->analysis->trace;
     const struct view_options *options = report->analysis->view.options;
+    struct sources sources = report_sources(report);
 
     jw_object(w, "metadata");
     jw_text(w, "rocpd_version", GPUSCOPE_VERSION_TEXT);
@@ -27,20 +28,21 @@ static void write_metadata(const struct report *report, struct json_writer *w)
     jw_null(w, "custom_prompt");
     jw_text(w, "format", trace->format);
     jw_text(w, "vendor", vendors[trace->vendor]);
-    jw_int(w, "world_size", trace->world_size);
+    jw_int(w, "world_size", report->job->world_size);
     jw_int(w, "base_time_ns", trace->base_time_ns);
     jw_array(w, "sources");
-    for (uint32_t i = 0; i < trace->sources.count; i++) {
+    for (uint32_t i = 0; i < sources.count; i++) {
         jw_object(w, NULL);
-        jw_text(w, "path", trace->sources.items[i].path);
-        jw_text(w, "format", trace->sources.items[i].format);
-        jw_text(w, "use", uses[trace->sources.items[i].use]);
+        jw_text(w, "path", sources.items[i].path);
+        jw_text(w, "format", sources.items[i].format);
+        jw_text(w, "use", uses[sources.items[i].use]);
         jw_end(w);
     }
     jw_end(w);
     jw_object(w, "selection");
     jw_text(w, "range", options->range);
     jw_int(w, "device", options->device);
+    jw_int(w, "rank", options->rank);
     jw_int(w, "window_start_ns", options->window.start_ns);
     jw_int(w, "window_end_ns",
            options->window.end_ns == INT64_MAX ? UNKNOWN : options->window.end_ns);
@@ -50,21 +52,22 @@ static void write_metadata(const struct report *report, struct json_writer *w)
 }
 
 /* The `index`th GPU that ran work in view, or that an input without a timeline describes. */
-static const struct device *device_at(const struct report *report, uint32_t index)
+static const struct device_digest *device_at(const struct report *report, uint32_t index)
 {
-    const struct analysis *analysis = report->analysis;
-    uint32_t device = index < analysis->devices.rows.count
-                          ? analysis->devices.rows.items[index].device
-                      : index == 0 ? main_device(report)
-                                   : NONE;
-
-    return device == NONE ? NULL : &analysis->trace->devices.items[device];
+    if (index < report->job->devices.count)
+        return &report->job->devices.items[index];
+    if (index > 0 || main_device(report) == NONE)
+        return NULL;
+    struct device_digest *device = NEW(report->arena, struct device_digest);
+    *device = digest_gpu(report->arena, report->analysis->trace, main_device(report));
+    return device;
 }
 
 static void write_profiling_info(const struct report *report, struct json_writer *w)
 {
     const struct analysis *analysis = report->analysis;
-    const struct device *device;
+    const struct device_digest *device;
+
     jw_object(w, "profiling_info");
     jw_int(w, "total_duration_ns", if_counted(analysis, 0, analysis->devices.wall_ns));
     jw_text(w, "profiling_mode",
@@ -74,14 +77,13 @@ static void write_profiling_info(const struct report *report, struct json_writer
     jw_int(w, "analysis_tier", analysis_tier(report));
     jw_array(w, "gpus");
     for (uint32_t i = 0; (device = device_at(report, i)); i++) {
-        const struct gpu_info *info = &device->info;
-
         jw_object(w, NULL);
+        jw_int(w, "rank", device->rank);
         jw_int(w, "device", device->number);
-        jw_text(w, "name", trace_text_or_null(analysis->trace, info->name));
-        jw_text(w, "architecture", trace_text_or_null(analysis->trace, info->architecture));
-        jw_int(w, "compute_units", info->units ? info->units : UNKNOWN);
-        jw_int(w, "memory_bytes", info->memory_bytes > 0 ? info->memory_bytes : UNKNOWN);
+        jw_text(w, "name", device->name);
+        jw_text(w, "architecture", device->architecture);
+        jw_int(w, "compute_units", device->units ? device->units : UNKNOWN);
+        jw_int(w, "memory_bytes", device->memory_bytes > 0 ? device->memory_bytes : UNKNOWN);
         jw_end(w);
     }
     jw_end(w);
@@ -139,19 +141,22 @@ static void add_blocks(const struct report *report, struct page *page)
     struct arena *arena = report->arena;
     const struct analysis *analysis = report->analysis;
     const struct trace *trace = analysis->trace;
+    struct sources sources = report_sources(report);
 
-    for (uint32_t i = 0; i < trace->sources.count; i++) {
-        const struct source *source = &trace->sources.items[i];
+    for (uint32_t i = 0; i < devices_shown(report, sources.count); i++) {
+        const struct source *source = &sources.items[i];
 
         page_fact(page, source->use == SOURCE_READ ? "File" : "Left out", "%s (%s)", source->path,
                   source->use == SOURCE_READ ? source->format : uses[source->use]);
     }
+    if (devices_shown(report, sources.count) < sources.count)
+        page_fact(page, "Files", "%s in all; " ALL_ROWS_HINT, units_count(arena, sources.count));
     for (uint32_t i = 0; i < rows_shown(report, UINT32_MAX) && device_at(report, i); i++) {
-        const struct gpu_info *info = &device_at(report, i)->info;
+        const struct device_digest *info = device_at(report, i);
 
-        page_fact(page, phrase_device(arena, UNKNOWN, device_at(report, i)->number), "%s%s%s%s",
-                  info->name ? trace_text(trace, info->name) : "name not recorded",
-                  info->architecture ? ", " : "", trace_text(trace, info->architecture),
+        page_fact(page, phrase_device(arena, info->rank, info->number), "%s%s%s%s",
+                  info->name ? info->name : "name not recorded", info->architecture ? ", " : "",
+                  info->architecture ? info->architecture : "",
                   info->units
                       ? text_format(arena, ", %s",
                                     units_counted(arena, info->units,
@@ -174,5 +179,8 @@ static void add_blocks(const struct report *report, struct page *page)
               contract_version(report), ANALYSIS_SCHEMA, report->timestamp);
 }
 
-const struct section section_recording = {"Recording", "metadata profiling_info totals", write_json,
-                                          add_blocks};
+const struct section section_recording = {.title = "Recording",
+                                          .keys = "metadata profiling_info totals",
+                                          .json = write_json,
+                                          .blocks = add_blocks,
+                                          .is_job_wide = true};

@@ -1,20 +1,95 @@
 #include "sections/section.h"
 
+#include <inttypes.h>
+
 const struct section *const report_sections[] = {
-    &section_overview, &section_recommendations, &section_devices,
-    &section_idle,     &section_critical_path,   &section_steps,
-    &section_hotspots, &section_categories,      &section_short_kernels,
-    &section_fusion,   &section_resources,       &section_warmup,
-    &section_copies,   &section_paging,          &section_calls,
-    &section_ranges,   &section_operators,       &section_memory,
-    &section_monitor,  &section_thermal,         &section_counters,
-    &section_roofline, &section_stalls,          &section_source,
-    &section_quality,  &section_recording,       NULL,
+    &section_overview,
+    &section_recommendations,
+    &section_ranks,
+    &section_devices,
+    &section_idle,
+    &section_critical_path,
+    &section_steps,
+    &section_hotspots,
+    &section_categories,
+    &section_short_kernels,
+    &section_fusion,
+    &section_resources,
+    &section_warmup,
+    &section_copies,
+    &section_communication,
+    &section_paging,
+    &section_calls,
+    &section_ranges,
+    &section_operators,
+    &section_memory,
+    &section_monitor,
+    &section_thermal,
+    &section_counters,
+    &section_roofline,
+    &section_stalls,
+    &section_source,
+    &section_quality,
+    &section_recording,
+    NULL,
 };
 
 /* What people are shown of a report on source alone. The others would all be empty. */
 static const struct section *const source_sections[] = {
     &section_overview, &section_plan, &section_recommendations, &section_source, NULL};
+
+const struct report *report_of_job(const struct report *report)
+{
+    const struct job *job = report->job;
+
+    if (!job_has_files(job))
+        return report;
+    struct report *wide = NEW(report->arena, struct report);
+    struct analysis *analysis = NEW(report->arena, struct analysis);
+
+    *analysis = *report->analysis;
+    analysis->kernels = job->sums.kernels;
+    analysis->copies = job->sums.copies;
+    analysis->calls = job->sums.calls;
+    analysis->delays = job->sums.delays;
+    analysis->devices.sum = job->sum;
+    analysis->devices.wall_ns = job->wall_ns;
+    *wide = *report;
+    wide->analysis = analysis;
+    return wide;
+}
+
+struct sources report_sources(const struct report *report)
+{
+    const struct job *job = report->job;
+    const struct trace *trace = report->analysis->trace;
+    struct sources all = {0};
+
+    for (uint32_t i = 0; i < job->files.count; i++) {
+        const struct digest *file = job->files.items[i];
+        bool is_loaded = !job_has_files(job) || file == job->focus->file;
+
+        for (uint32_t j = 0; j < (is_loaded ? trace->sources.count : file->sources.count); j++)
+            *VEC_PUSH(report->arena, &all) =
+                is_loaded ? trace->sources.items[j] : file->sources.items[j];
+    }
+    for (uint32_t i = 0; i < job->left_out.count; i++)
+        *VEC_PUSH(report->arena, &all) = job->left_out.items[i];
+    return all;
+}
+
+static void add_heading(const struct report *report, const struct section *section,
+                        struct page *page)
+{
+    bool is_of_focus = job_has_files(report->job) && !section->is_job_wide &&
+                       section != &section_ranks && section != &section_quality;
+
+    if (is_of_focus)
+        page_add(page, BLOCK_HEADING, "%s (rank %" PRId64 ")", section->title,
+                 report->job->focus->digest->rank);
+    else if (section->title)
+        page_add(page, BLOCK_HEADING, "%s", section->title);
+}
 
 void report_write(const struct report *report, enum report_format format, struct text_style style,
                   struct sink *sink)
@@ -25,18 +100,18 @@ void report_write(const struct report *report, enum report_format format, struct
     if (format == FORMAT_JSON) {
         jw_object(&w, NULL);
         for (const struct section *const *section = report_sections; *section; section++)
-            (*section)->json(report, &w);
+            (*section)->json(report_for(*section, report), &w);
         jw_end(&w);
         return;
     }
     for (const struct section *const *section = is_source_only(report) ? source_sections
                                                                        : report_sections;
          *section; section++) {
-        if (*section == &section_source && !report->scan)
+        if ((*section == &section_source && !report->scan) ||
+            ((*section)->is_present && !(*section)->is_present(report)))
             continue;
-        if ((*section)->title)
-            page_add(&page, BLOCK_HEADING, "%s", (*section)->title);
-        (*section)->blocks(report, &page);
+        add_heading(report, *section, &page);
+        (*section)->blocks(report_for(*section, report), &page);
     }
     if (format == FORMAT_MARKDOWN)
         page_write_markdown(&page, sink);

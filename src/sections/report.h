@@ -7,7 +7,8 @@
 
 struct report {
     struct arena *arena;
-    const struct analysis *analysis;
+    const struct analysis *analysis; /* of a job with several files: that of its focus */
+    const struct job *job;
     const struct source_scan *scan; /* NULL without a source folder */
     struct quality quality;
     struct verdict verdict;
@@ -16,6 +17,17 @@ struct report {
     int64_t top_kernels;   /* 0: all */
     bool is_verbose;
 };
+
+/* The report with the whole job's kernels, copies, calls and device totals in its analysis. */
+const struct report *report_of_job(const struct report *report);
+
+/* Every file that was looked at. */
+struct sources {
+    struct source *items;
+    uint32_t count, capacity;
+};
+
+struct sources report_sources(const struct report *report);
 
 enum report_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN };
 

@@ -156,5 +156,7 @@ static void add_blocks(const struct report *report, struct page *page)
                              : "Occupancy is unknown, as registers are not recorded.");
 }
 
-const struct section section_resources = {"Launch resources", "kernel_resources", write_json,
-                                          add_blocks};
+const struct section section_resources = {.title = "Launch resources",
+                                          .keys = "kernel_resources",
+                                          .json = write_json,
+                                          .blocks = add_blocks};

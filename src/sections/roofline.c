@@ -13,7 +13,7 @@ static bool is_lower_bound(const struct point *point)
 
 static bool is_estimate(const struct point *point)
 {
-    return point->shaped || point->figures->flops_are_estimated ||
+    return !point->figures || point->figures->flops_are_estimated ||
            point->figures->reads_are_estimated;
 }
 
@@ -239,4 +239,5 @@ static void add_blocks(const struct report *report, struct page *page)
             page_add(page, BLOCK_NOTE, "%s", texts[remark]);
 }
 
-const struct section section_roofline = {"Roofline", "roofline?", write_json, add_blocks};
+const struct section section_roofline = {
+    .title = "Roofline", .keys = "roofline?", .json = write_json, .blocks = add_blocks};

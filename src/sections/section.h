@@ -18,14 +18,24 @@ struct section {
     const char *keys;
     void (*json)(const struct report *report, struct json_writer *w);
     void (*blocks)(const struct report *report, struct page *page);
+    bool (*is_present)(const struct report *report); /* in the readable formats; NULL if always */
+    bool is_job_wide; /* it is given report_of_job(); the others cover one file */
 };
+
+/* The report that a section is to be given. */
+static inline const struct report *report_for(const struct section *section,
+                                              const struct report *report)
+{
+    return section->is_job_wide ? report_of_job(report) : report;
+}
 
 extern const struct section section_overview, section_recommendations, section_devices,
     section_idle, section_critical_path, section_fusion, section_steps, section_hotspots,
     section_categories, section_short_kernels, section_resources, section_warmup, section_copies,
     section_calls, section_ranges, section_operators, section_memory, section_paging,
     section_monitor, section_thermal, section_counters, section_roofline, section_stalls,
-    section_source, section_plan, section_quality, section_recording;
+    section_communication, section_ranks, section_source, section_plan, section_quality,
+    section_recording;
 
 /* The sections in the order of the report, then NULL. */
 extern const struct section *const report_sections[];
@@ -37,6 +47,12 @@ void recommendation_write(const struct recommendation *recommendation, struct js
 static inline uint32_t rows_shown(const struct report *report, uint32_t count)
 {
     return MIN(count, report->is_verbose ? MOST_LISTED : 10);
+}
+
+/* The same for a table with a row for each rank or device, which shows a node or two whole. */
+static inline uint32_t devices_shown(const struct report *report, uint32_t count)
+{
+    return count <= 16 ? count : rows_shown(report, count);
 }
 
 #define ALL_ROWS_HINT "`--verbose` lists them"

@@ -109,5 +109,5 @@ static void add_blocks(const struct report *report, struct page *page)
     }
 }
 
-const struct section section_short_kernels = {"Short kernels", "short_kernels", write_json,
-                                              add_blocks};
+const struct section section_short_kernels = {
+    .title = "Short kernels", .keys = "short_kernels", .json = write_json, .blocks = add_blocks};

@@ -316,7 +316,10 @@ static void add_plan(const struct report *report, struct page *page)
              "Hotspots, device time, copies, counters and the other sections need that trace.");
 }
 
-const struct section section_source = {"Source scan (tier 0)", "tier0_findings? tier0?", write_json,
-                                       add_blocks};
+const struct section section_source = {.title = "Source scan (tier 0)",
+                                       .keys = "tier0_findings? tier0?",
+                                       .json = write_json,
+                                       .blocks = add_blocks};
 /* Only for the readable forms: in JSON the plan is part of the scan. */
-const struct section section_plan = {"Profiling plan", "", NULL, add_plan};
+const struct section section_plan = {
+    .title = "Profiling plan", .keys = "", .json = NULL, .blocks = add_plan};

@@ -227,5 +227,7 @@ static void add_blocks(const struct report *report, struct page *page)
                  table->items[0].is_sampled ? "-lineinfo" : "-g");
 }
 
-const struct section section_stalls = {
-    "Instruction stalls", "instruction_stalls att_trace? thread_trace?", write_json, add_blocks};
+const struct section section_stalls = {.title = "Instruction stalls",
+                                       .keys = "instruction_stalls att_trace? thread_trace?",
+                                       .json = write_json,
+                                       .blocks = add_blocks};

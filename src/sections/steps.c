@@ -204,4 +204,5 @@ static void add_blocks(const struct report *report, struct page *page)
     page_more(page, rows_shown(report, table->count), table->count, ALL_ROWS_HINT);
 }
 
-const struct section section_steps = {"Steps", "step_summary steps", write_json, add_blocks};
+const struct section section_steps = {
+    .title = "Steps", .keys = "step_summary steps", .json = write_json, .blocks = add_blocks};

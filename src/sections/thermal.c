@@ -158,4 +158,5 @@ static void add_blocks(const struct report *report, struct page *page)
                  "This covers the whole log, and numbers the GPUs as the log does.");
 }
 
-const struct section section_thermal = {"Throttling", "thermal", write_json, add_blocks};
+const struct section section_thermal = {
+    .title = "Throttling", .keys = "thermal", .json = write_json, .blocks = add_blocks};

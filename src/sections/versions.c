@@ -14,6 +14,8 @@ const char *contract_version(const struct report *report)
         return "0.3.4";
     if (has_prediction)
         return "0.3.3";
+    if (report->analysis->collectives.runs.count > 0)
+        return "0.3.2";
     if (hotspots_have_source(report))
         return "0.3.1";
     return "0.3.0";

@@ -74,4 +74,5 @@ static void add_blocks(const struct report *report, struct page *page)
                  symbol_short(arena, list.items[i].name));
 }
 
-const struct section section_warmup = {"Warm-up", "warmup_issues", write_json, add_blocks};
+const struct section section_warmup = {
+    .title = "Warm-up", .keys = "warmup_issues", .json = write_json, .blocks = add_blocks};

@@ -1,4 +1,5 @@
 /* Turns the rows that a reader added into a sorted, linked and indexed trace. */
+#include "knowledge/collective.h"
 #include "trace/link.h"
 
 /* Longer than any recording, and short enough that sums of times cannot overflow. */
@@ -78,6 +79,7 @@ static void order_spans(struct arena *arena, void *arg, size_t index)
     (void)index;
     nest_spans(arena, &trace->operators, trace->threads.count);
     nest_spans(arena, &trace->shaped, trace->threads.count);
+    nest_spans(arena, &trace->messages, trace->threads.count);
     nest_spans(arena, &trace->ranges, trace->threads.count);
     nest_spans(arena, &trace->frames, trace->threads.count);
 }
@@ -192,6 +194,32 @@ static bool check_extent(const struct trace *trace, struct error *err)
                      "%s: its GPU operations claim to take more than a year", trace->path);
 }
 
+/* NCCL's own calls and ranges say which collective a kernel of a generic name ran. */
+static void add_named_messages(struct trace *trace)
+{
+    bool *is_message = NEW_ARRAY(trace->arena, bool, trace->strings.count), has_any = false;
+
+    for (uint32_t i = 0; i < trace->strings.count; i++) {
+        const char *name = trace_text(trace, i);
+
+        is_message[i] = text_starts(name, "nccl") &&
+                        (text_starts(name, "ncclGroup") || collective_of_call(name));
+        has_any |= is_message[i];
+    }
+    for (uint32_t i = 0; has_any && i < trace->calls.count; i++) {
+        const struct call *call = &trace->calls.items[i];
+
+        if (is_message[call->name])
+            trace_add_message(trace, call->thread, call->time, collective_named(call->name));
+    }
+    for (uint32_t i = 0; has_any && i < trace->ranges.count; i++) {
+        const struct span *range = &trace->ranges.items[i];
+
+        if (is_message[range->name])
+            trace_add_message(trace, range->thread, range->time, collective_named(range->name));
+    }
+}
+
 bool trace_finish(struct trace *trace, const struct knowledge *knowledge,
                   const struct control *control, struct error *err)
 {
@@ -200,6 +228,7 @@ bool trace_finish(struct trace *trace, const struct knowledge *knowledge,
     struct finishing finishing = {trace, knowledge};
 
     control_progress(control, "indexing", -1);
+    add_named_messages(trace);
     if (!parallel_each(trace->arena, control, ordering, COUNT_OF(ordering), &finishing, err))
         return false;
     link_ops_to_calls(trace);

@@ -86,8 +86,15 @@ struct transfer {
 
 struct collective {
     int64_t elements, element_bytes, group_size, sequence; /* each may be UNKNOWN */
-    uint32_t operation, group;                             /* names */
+    uint32_t operation, group, members;                    /* names; the last lists the ranks */
+    uint32_t is_per_rank;                                  /* `elements` is one rank's part */
 };
+
+/* One of which only the operation's name is known. */
+static inline struct collective collective_named(uint32_t operation)
+{
+    return (struct collective){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, operation, 0, 0, false};
+}
 
 /* The links that few operations have. */
 struct op_links {

@@ -120,6 +120,16 @@ void trace_add_page_event(struct trace *trace, struct page_event event)
         trace->notes[NOTE_SKIPPED]++;
 }
 
+void trace_add_message(struct trace *trace, uint32_t thread, struct interval time,
+                       struct collective collective)
+{
+    uint32_t detail = TABLE_INTERN(trace->arena, &trace->collectives, &collective);
+
+    if (trace_time_is_sound(time))
+        *VEC_PUSH(trace->arena, &trace->messages) =
+            (struct span){time, collective.operation, thread, NONE, detail};
+}
+
 void trace_add_memory_event(struct trace *trace, struct memory_event event)
 {
     if (event.bytes < 0 || event.bytes > MOST_BYTES)

@@ -23,6 +23,7 @@ struct trace {
     bool is_set;          /* it is one table of a run, and others may join its timeline */
     bool is_supplement;   /* its files would hold no kernel even if the program ran some */
     bool from_pytorch;    /* recorded by PyTorch's own profiler */
+    bool records_ranks;   /* its processes' ranks are the program's own, not numbers of ours */
     int64_t base_time_ns; /* Unix time of the clock's zero, or UNKNOWN */
     int64_t world_size;   /* or UNKNOWN */
     int64_t notes[NOTES];
@@ -42,7 +43,8 @@ struct trace {
     VEC(struct gpu_op) ops; /* by start */
     VEC(struct call) calls; /* by start */
     struct span_set ranges, operators, frames;
-    struct span_set shaped; /* again, the operators whose inputs are kept; `detail` names those */
+    struct span_set shaped;   /* again, the operators whose inputs are kept; `detail` names those */
+    struct span_set messages; /* where the host asks for a collective, which `detail` names */
     VEC(struct call_arguments) arguments;
     VEC(struct wait) waits;
     VEC(struct event_record) event_records;
@@ -88,6 +90,8 @@ uint32_t trace_links(struct trace *trace, int64_t graph, int64_t node, uint32_t 
 void trace_add_op(struct trace *trace, struct gpu_op op);
 void trace_add_call(struct trace *trace, struct call call);
 void trace_add_span(struct trace *trace, struct span_set *set, struct span span);
+void trace_add_message(struct trace *trace, uint32_t thread, struct interval time,
+                       struct collective collective);
 void trace_add_memory_event(struct trace *trace, struct memory_event event);
 void trace_add_page_event(struct trace *trace, struct page_event event);
 bool trace_time_is_sound(struct interval time);

@@ -7,7 +7,7 @@
 #include "base/table.h"
 
 #define DEEPEST 3
-#define MOST_FILES 4096
+#define MOST_FILES 65536
 
 /* What rocprofv3 puts after the prefix of a set. */
 static const char *const set_tables[] = {
@@ -201,6 +201,33 @@ static bool add_folder(struct listing *listing, const char *path, int depth, str
     return true;
 }
 
+static bool is_trace_of_pass(const struct candidate_files *files, const struct candidate_file *file)
+{
+    if (file->origin == FILE_NAMED || !strstr(name_of(file->path), "kernel_trace.csv"))
+        return false;
+    for (uint32_t i = 0; i < files->count; i++)
+        if (strstr(name_of(files->items[i].path), "counter_collection") &&
+            files_share_prefix(files->items[i].path, file->path))
+            return true;
+    return false;
+}
+
+/* Each counter pass may list its kernels too. Of several such lists none is the run's timeline. */
+static void drop_traces_of_passes(struct arena *arena, struct candidate_files *files)
+{
+    bool *is_dropped = NEW_ARRAY(arena, bool, files->count);
+    uint32_t traces = 0, kept = 0;
+
+    for (uint32_t i = 0; i < files->count; i++) {
+        traces += strstr(name_of(files->items[i].path), "kernel_trace.csv") != NULL;
+        is_dropped[i] = is_trace_of_pass(files, &files->items[i]);
+    }
+    for (uint32_t i = 0; i < files->count; i++)
+        if (traces < 2 || !is_dropped[i])
+            files->items[kept++] = files->items[i];
+    files->count = kept;
+}
+
 bool files_list(struct arena *arena, const char *const *paths, size_t count,
                 struct candidate_files *files, struct error *err)
 {
@@ -215,5 +242,6 @@ bool files_list(struct arena *arena, const char *const *paths, size_t count,
     for (size_t i = 0; i < count; i++)
         if (!is_folder(paths[i]))
             add_rest_of_set(&listing, paths[i]);
+    drop_traces_of_passes(arena, files);
     return true;
 }

@@ -335,6 +335,9 @@ struct kinship kinship_of(struct arena *arena, const struct trace *run, const st
         return unrelated("they are from different vendors' GPUs");
     if (architectures_differ(run, piece))
         return unrelated("they are from GPUs of different architectures");
+    if (run->records_ranks && piece->records_ranks &&
+        run->processes.items[0].rank != piece->processes.items[0].rank)
+        return unrelated("they are of different ranks");
     switch (piece_sort(piece)) {
     case PIECE_TIMELINE:
         return sums_agree(run, piece, TOTAL_KERNEL) &&

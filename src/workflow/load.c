@@ -6,7 +6,7 @@
 #include "workflow/kinship.h"
 #include "workflow/stall_files.h"
 
-#define SEVERAL_RUNS_HINT "name the files of one run; a report covers one at a time"
+#define SEVERAL_RUNS_HINT "name the files of one run; `gpuscope diff` compares two"
 
 struct piece {
     struct trace *trace; /* in an arena of its own */
@@ -197,9 +197,9 @@ static void add_monitor_log(const struct loading *loading, struct trace *run, co
     }
 }
 
-const struct trace *workflow_load(struct arena *arena, const struct inputs *inputs,
-                                  const struct knowledge *knowledge, const struct control *control,
-                                  struct error *err)
+struct trace *workflow_load(struct arena *arena, const struct inputs *inputs,
+                            const struct knowledge *knowledge, const struct control *control,
+                            struct error *err)
 {
     struct loading loading = {.arena = arena, .control = control};
     struct candidate_files files = {0};

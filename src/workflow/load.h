@@ -9,12 +9,13 @@ struct inputs {
     uint32_t count, capacity;
     const char *stall_folder; /* or NULL */
     const char *monitor_log;  /* or NULL. If it cannot be used, that is a note and no error */
+    bool is_job;              /* the user says that the recordings are ranks of one job */
 };
 
 /* Reads the files and joins those of one run. Another form of what was read is left out; a file of
  * another run is an error, unless it was only found beside a named one. NULL on failure. */
-const struct trace *workflow_load(struct arena *arena, const struct inputs *inputs,
-                                  const struct knowledge *knowledge, const struct control *control,
-                                  struct error *err);
+struct trace *workflow_load(struct arena *arena, const struct inputs *inputs,
+                            const struct knowledge *knowledge, const struct control *control,
+                            struct error *err);
 
 #endif

@@ -52,8 +52,8 @@ struct attempt {
 static bool report_on_file(void *arg, struct error *err)
 {
     static const struct control control = {.threads = 1};
-    static const struct view_options options = {.window = {INT64_MIN, INT64_MAX},
-                                                .device = UNKNOWN};
+    static const struct view_options options = {
+        .window = {INT64_MIN, INT64_MAX}, .device = UNKNOWN, .rank = UNKNOWN};
     static struct sink sink = {.write = discard};
     struct attempt *attempt = arg;
     struct trace *trace = trace_new(attempt->arena, path);

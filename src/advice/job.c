@@ -1,0 +1,206 @@
+#include "advice/job.h"
+
+#include "advice/outliers.h"
+
+#define MOST_MISSING 4096
+/* A straggler waits at most this part of what the others do. */
+#define STRAGGLER_RATIO 0.6
+#define HELD_UP_PCT 2
+
+static void add_file(struct arena *arena, struct job *job, const struct digest *file)
+{
+    for (uint32_t i = 0; i < file->devices.count; i++) {
+        *VEC_PUSH(arena, &job->devices) = file->devices.items[i];
+        account_add(&job->sum, &file->devices.items[i].whole);
+    }
+    for (uint32_t i = 0; i < file->ranks.count; i++) {
+        const struct rank_digest *rank = &file->ranks.items[i];
+
+        *VEC_PUSH(arena, &job->ranks) = (struct job_rank){
+            file, rank, rank->device == NONE ? NULL : &file->devices.items[rank->device], NULL};
+    }
+    job->wall_ns = MAX(job->wall_ns, file->wall_ns);
+    job->world_size = MAX(job->world_size, file->world_size);
+}
+
+static void find_missing(struct arena *arena, struct job *job)
+{
+    int64_t next = 0;
+
+    if (job->is_narrowed ||
+        (job->rank_source != RANKS_RECORDED && job->rank_source != RANKS_BY_NAME))
+        return;
+    for (uint32_t i = 0; i <= job->ranks.count; i++) {
+        int64_t rank = i < job->ranks.count ? job->ranks.items[i].digest->rank : job->world_size;
+
+        job->missing_count += rank > next ? rank - next : 0;
+        for (; next < rank && job->missing.count < MOST_MISSING; next++)
+            *VEC_PUSH(arena, &job->missing) = next;
+        next = rank == INT64_MAX ? rank : rank + 1;
+    }
+}
+
+static void match(struct arena *arena, struct job *job)
+{
+    struct party *parties = NEW_ARRAY(arena, struct party, job->ranks.count);
+    uint64_t clock = 0;
+
+    for (uint32_t i = 0; i < job->ranks.count; i++) {
+        struct job_rank *rank = &job->ranks.items[i];
+
+        clock += i > 0 && (rank->file != rank[-1].file ||
+                           rank->digest->recording != rank[-1].digest->recording);
+        parties[i] = (struct party){.arrivals = rank->digest->arrivals.items,
+                                    .count = rank->digest->arrivals.count,
+                                    .clock = clock,
+                                    .origin_ns = rank->file->origin_ns};
+        rank->party = &parties[i];
+    }
+    job->meetings = meetings_find(arena, parties, job->ranks.count);
+    job->clocks_agree = true;
+    for (uint32_t i = 0; i < job->meetings.count; i++)
+        job->clocks_agree &= job->meetings.items[i].end_skew_ns != UNKNOWN;
+    for (uint32_t i = 0; i < job->ranks.count; i++)
+        job->unmatched += parties[i].count - parties[i].met;
+}
+
+/* The median of the whole waits of the ranks that `party` meets. */
+static int64_t wait_of_peers(struct arena *arena, const struct job *job, uint32_t party)
+{
+    bool *is_peer = NEW_ARRAY(arena, bool, job->ranks.count);
+    struct samples waits = {0};
+
+    for (uint32_t i = 0; i < job->meetings.count; i++) {
+        const struct meeting *meeting = &job->meetings.items[i];
+        bool takes_part = false;
+
+        for (uint32_t j = 0; j < meeting->count; j++)
+            takes_part |= meeting->parties[j] == party;
+        for (uint32_t j = 0; j < meeting->count && takes_part; j++)
+            is_peer[meeting->parties[j]] = true;
+    }
+    for (uint32_t i = 0; i < job->ranks.count; i++)
+        if (is_peer[i] && i != party)
+            *VEC_PUSH(arena, &waits) = job->ranks.items[i].party->wait_ns;
+    return stats_median(waits.items, waits.count);
+}
+
+/* How much longer than itself the others wait, on average, wherever each party meets them. */
+static double *lateness_of(struct arena *arena, const struct job *job)
+{
+    double *lateness = NEW_ARRAY(arena, double, job->ranks.count);
+
+    for (uint32_t i = 0; i < job->meetings.count; i++) {
+        const struct meeting *meeting = &job->meetings.items[i];
+        double mean_ns = 0;
+
+        for (uint32_t j = 0; j < meeting->count; j++)
+            mean_ns += (double)meeting->waits_ns[j] / meeting->count;
+        for (uint32_t j = 0; j < meeting->count; j++)
+            lateness[meeting->parties[j]] += mean_ns - (double)meeting->waits_ns[j];
+    }
+    return lateness;
+}
+
+/* Some rank always waits least. It is named only where that is beyond chance and the clocks. */
+static void find_straggler(struct arena *arena, struct job *job)
+{
+    const double *lateness = lateness_of(arena, job);
+    uint32_t latest = 0;
+
+    for (uint32_t i = 1; i < job->ranks.count; i++)
+        latest = lateness[i] > lateness[latest] ? i : latest;
+    const struct party *party = job->ranks.items[latest].party;
+    job->others_wait_ns = wait_of_peers(arena, job, latest);
+    int64_t excess_ns = job->others_wait_ns - party->wait_ns;
+    if (party->wait_ns <= scaled(job->others_wait_ns, STRAGGLER_RATIO) &&
+        excess_ns > party->doubt_ns &&
+        (percent(excess_ns, job->wall_ns) >= 1 || percent(excess_ns, party->met_ns) >= 10))
+        job->straggler = &job->ranks.items[latest];
+}
+
+static int64_t compute_ns(const struct job_rank *rank)
+{
+    return rank->device ? rank->device->whole.ns[CAUSE_KERNELS] : 0;
+}
+
+/* A sound capture before a damaged one; then the one that computes most. */
+static const struct job_rank *busiest_rank(const struct job *job)
+{
+    const struct job_rank *best = job->ranks.items;
+
+    for (uint32_t i = 1; i < job->ranks.count; i++) {
+        const struct job_rank *rank = &job->ranks.items[i];
+
+        if (rank->file->severity != best->file->severity
+                ? rank->file->severity < best->file->severity
+                : compute_ns(rank) > compute_ns(best))
+            best = rank;
+    }
+    return best;
+}
+
+void job_assess(struct arena *arena, struct job *job)
+{
+    const struct sums **parts = NEW_ARRAY(arena, const struct sums *, job->files.count);
+
+    job->world_size = UNKNOWN;
+    for (uint32_t i = 0; i < job->files.count; i++) {
+        add_file(arena, job, job->files.items[i]);
+        parts[i] = &job->files.items[i]->sums;
+    }
+    if (job_has_files(job))
+        job->sums = sums_merge(arena, parts, job->files.count);
+    if (!job_has_ranks(job) || job->ranks.count == 0)
+        return;
+    find_missing(arena, job);
+    match(arena, job);
+    find_straggler(arena, job);
+    outliers_find(arena, job);
+    job->focus = job->straggler && job->straggler->file->severity != SEVERITY_PARTIAL
+                     ? job->straggler
+                     : busiest_rank(job);
+}
+
+const struct device_time *job_explain(struct arena *arena, struct job *job,
+                                      const struct analysis *analysis)
+{
+    const struct device_time *time = NULL;
+    struct interval_set late = {0};
+
+    if (!job->focus || job->focus != job->straggler || !job->focus->device)
+        return NULL;
+    for (uint32_t i = 0; i < analysis->devices.rows.count; i++)
+        if (analysis->devices.rows.items[i].process == job->focus->digest->process &&
+            analysis->devices.rows.items[i].number == job->focus->device->number)
+            time = &analysis->devices.rows.items[i];
+    for (uint32_t i = 0; i < job->meetings.count; i++) {
+        const struct meeting *meeting = &job->meetings.items[i];
+        int64_t arrived_ns = meeting->arrival->time.start_ns;
+
+        if (&job->ranks.items[meeting->last] == job->straggler && meeting->skew_ns > 0)
+            *VEC_PUSH(arena, &late) = (struct interval){arrived_ns - meeting->skew_ns, arrived_ns};
+    }
+    interval_set_normalize(arena, &late);
+    if (time && late.count > 0) {
+        struct activity *activity = NEW(arena, struct activity);
+
+        *activity = activity_during(arena, &analysis->view, time, &late);
+        job->activity = activity;
+    }
+    return time;
+}
+
+bool job_is_complete(const struct job *job)
+{
+    for (uint32_t i = 0; i < job->files.count; i++)
+        if (job->files.items[i]->severity == SEVERITY_PARTIAL)
+            return false;
+    return job->failures.count == 0 && job->missing_count == 0;
+}
+
+bool job_is_held_up(const struct job *job)
+{
+    return job->straggler && percent(job->others_wait_ns - job->straggler->party->wait_ns,
+                                     job->wall_ns) >= HELD_UP_PCT;
+}
