@@ -537,6 +537,16 @@ def test_two_runs_of_one_program_differ_in_their_loader(gpuscope):
 
 
 @needs_corpus
+def test_jobs_are_compared_by_one_rank(gpuscope):
+    job = CORPUS / "pytorch/v100-dlrm-8ranks"
+
+    chosen = diff(gpuscope, job, job, "--rank", 3)
+
+    assert (chosen["baseline"]["rank"], chosen["new"]["rank"], chosen["wall_delta_ns"]) == (3, 3, 0)
+    assert "other_rank" in warnings(diff(gpuscope, job / "rank0.json.gz", job))
+
+
+@needs_corpus
 @each_file(
     "pytorch/*.json.gz", "nvidia/nsys-*/*.sqlite", "nvidia/ncu/*", "nvidia/nsys-csv/*", "amd/*.db"
 )

@@ -1,5 +1,7 @@
 #include "evidence/caveats.h"
 
+#include <inttypes.h>
+
 #include "advice/phrases.h"
 #include "base/units.h"
 #include "evidence/narrative.h"
@@ -41,6 +43,19 @@ static void check_hardware(struct comparison *c)
     if (old_count && new_count && old_count != new_count)
         add(c, "other_gpu_count", "The baseline uses %s, and the new run %u.",
             units_counted(c->arena, old_count, "GPU"), new_count);
+}
+
+/* Ranks of one job differ by more than most changes do. */
+static void check_ranks(struct comparison *c)
+{
+    const struct device_time *before = c->sides[BEFORE].device, *after = c->sides[AFTER].device;
+
+    if (before && after && before->rank != UNKNOWN && after->rank != UNKNOWN &&
+        before->rank != after->rank)
+        add(c, "other_rank",
+            "The baseline's rank %" PRId64 " is compared with the new run's rank %" PRId64
+            ". `--rank` picks one rank of both jobs.",
+            before->rank, after->rank);
 }
 
 static void check_workload(struct comparison *c)
@@ -222,6 +237,7 @@ static void check_stalls(struct comparison *c)
 void caveats_find(struct comparison *c)
 {
     check_hardware(c);
+    check_ranks(c);
     check_workload(c);
     check_steps(c);
     check_mix(c);

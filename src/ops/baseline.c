@@ -40,6 +40,7 @@ struct report *baseline_load(const struct invocation *invocation, const char *pa
 {
     struct inputs *inputs = NEW(invocation->arena, struct inputs);
 
+    inputs->is_job = request_flag(invocation->request, "job");
     *VEC_PUSH(invocation->arena, inputs) = path;
     return workflow_analyze(invocation->arena, inputs, NULL, options, invocation->control, err);
 }
@@ -79,6 +80,7 @@ bool baseline_attach(const struct invocation *invocation, struct report *report,
                          "--baseline needs a profile to compare with");
     const struct report *before =
         baseline_load(invocation, path, report->analysis->view.options, &failure);
+    report->baseline = before;
     if (before)
         report->comparison = baseline_compare(invocation, before, report);
     else if (failure.code == ERROR_NOT_FOUND)

@@ -103,20 +103,32 @@ bool destination_choose(const struct invocation *invocation, const char *input,
     return spares(destination->path, input, err) && (!output || spares(path, input, err));
 }
 
-/* A report or, without one, a diff. */
+/* A report, or if there is a diff, that alone. */
 struct document {
-    const struct report *report;
+    const struct report *report, *baseline; /* the second may be NULL */
     const struct diff *diff;
-    const struct trace *traces[SIDES]; /* those that it was made from; the second may be NULL */
 };
 
 static void write_document(const struct document *document, enum report_format format,
                            struct text_style style, struct sink *sink)
 {
-    if (document->report)
-        report_write(document->report, format, style, sink);
-    else
+    if (document->diff)
         diff_write(document->diff, format, style, sink);
+    else
+        report_write(document->report, format, style, sink);
+}
+
+static bool spares_sources(const char *path, const struct report *report, struct error *err)
+{
+    struct sources sources = report_sources(report);
+
+    for (uint32_t i = 0; i < sources.count; i++)
+        if (!spares(path, sources.items[i].path, err))
+            return false;
+    for (uint32_t i = 0; i < report->job->failures.count; i++)
+        if (!spares(path, report->job->failures.items[i].path, err))
+            return false;
+    return true;
 }
 
 static bool publish(const struct invocation *invocation, const struct destination *destination,
@@ -129,10 +141,9 @@ static bool publish(const struct invocation *invocation, const struct destinatio
                        (struct text_style){display->width, display->colour}, invocation->out);
         return true;
     }
-    for (int side = 0; side < SIDES && document->traces[side]; side++)
-        for (uint32_t i = 0; i < document->traces[side]->sources.count; i++)
-            if (!spares(destination->path, document->traces[side]->sources.items[i].path, err))
-                return false;
+    if (!spares_sources(destination->path, document->report, err) ||
+        (document->baseline && !spares_sources(destination->path, document->baseline, err)))
+        return false;
     if (destination->folder && !outfile_make_folder(invocation->arena, destination->folder, err))
         return false;
     struct outfile *file = outfile_open(invocation->arena, destination->path, err);
@@ -150,20 +161,14 @@ static bool publish(const struct invocation *invocation, const struct destinatio
 bool destination_write(const struct invocation *invocation, const struct destination *destination,
                        const struct report *report, struct error *err)
 {
-    struct document document = {.report = report, .traces = {report->analysis->trace}};
-
-    if (report->comparison)
-        document.traces[1] = report->comparison->sides[BEFORE].analysis->trace;
-    return publish(invocation, destination, &document, err);
+    return publish(invocation, destination, &(struct document){report, report->baseline, NULL},
+                   err);
 }
 
 bool destination_write_diff(const struct invocation *invocation,
                             const struct destination *destination, const struct diff *diff,
+                            const struct report *before, const struct report *after,
                             struct error *err)
 {
-    const struct side *sides = diff->comparison->sides;
-    struct document document = {
-        .diff = diff, .traces = {sides[BEFORE].analysis->trace, sides[AFTER].analysis->trace}};
-
-    return publish(invocation, destination, &document, err);
+    return publish(invocation, destination, &(struct document){after, before, diff}, err);
 }

@@ -32,6 +32,7 @@ bool destination_write(const struct invocation *invocation, const struct destina
                        const struct report *report, struct error *err);
 bool destination_write_diff(const struct invocation *invocation,
                             const struct destination *destination, const struct diff *diff,
+                            const struct report *before, const struct report *after,
                             struct error *err);
 
 #endif

@@ -68,7 +68,9 @@ static const struct comparison *compare_and_write(const struct invocation *invoc
         return NULL;
     struct diff diff = {baseline_compare(invocation, before, after),
                         request_count(invocation->request, "top_kernels", DEFAULT_TOP_KERNELS)};
-    return destination_write_diff(invocation, &destination, &diff, err) ? diff.comparison : NULL;
+    return destination_write_diff(invocation, &destination, &diff, before, after, err)
+               ? diff.comparison
+               : NULL;
 }
 
 static bool run_diff(const struct invocation *invocation, struct error *err)

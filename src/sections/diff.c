@@ -332,5 +332,13 @@ static void add_section(const struct report *report, struct page *page)
     diff_add_blocks(&(struct diff){report->comparison, report->top_kernels}, BLOCK_LEAD, page);
 }
 
-const struct section section_diff = {"Changes against the baseline", "trace_diff?", write_section,
-                                     add_section};
+static bool has_baseline(const struct report *report)
+{
+    return report->comparison != NULL;
+}
+
+const struct section section_diff = {.title = "Changes against the baseline",
+                                     .keys = "trace_diff?",
+                                     .json = write_section,
+                                     .blocks = add_section,
+                                     .is_present = has_baseline};
