@@ -132,7 +132,8 @@ def test_an_rccl_call_gives_the_size_and_its_kernel_the_time(gpuscope, tmp_path,
             f"""UPDATE rocpd_string_{rank} SET string = 'nccl' || substr(string, 4)
                 WHERE string LIKE 'hipGroup%' OR string = 'hipAllGather';
             CREATE TABLE rocpd_arg_{rank} (event_id, name, value);
-            INSERT INTO rocpd_arg_{rank} VALUES (2, 'sendcount', '16000000'), (2, 'datatype', '9')""",
+            INSERT INTO rocpd_arg_{rank}
+                VALUES (2, 'sendcount', '16000000'), (2, 'datatype', '9')""",
         )
 
     row = gpuscope.report(path)["communication"]["collectives"][0]

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from jobs import train, write_job
 from reports import pick
 from test_limits import MS, amd, workload
 from test_stalls import HEADER, ROWS
@@ -76,6 +77,19 @@ def test_every_key_is_in_every_format_in_order(gpuscope, everything):
     ):
         assert [title.replace("\\", "") for title in parts[1::2]] == titles
         assert all(body.strip() for body in parts[::2])
+
+
+def test_a_job_has_its_two_sections_in_every_format(gpuscope, tmp_path):
+    write_job(train()[0], tmp_path)
+
+    keys = list(gpuscope.report(tmp_path))
+
+    assert keys[keys.index("recommendations") + 1] == "ranks"
+    assert keys[keys.index("copy_calls") + 1] == "communication"
+    for name, heading in (("text", r"^(.+) ─+$"), ("markdown", r"^## (.+)$")):
+        titles = re.findall(heading, gpuscope.text(tmp_path, "--format", name), flags=re.M)
+        assert titles[1] == "Ranks"
+        assert titles[titles.index("Copies") + 1].startswith("Communication")
 
 
 def test_the_highest_version_wins(gpuscope, tmp_path, everything):
