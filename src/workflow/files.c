@@ -55,7 +55,10 @@ static const char *set_table(const char *name)
 
 static bool is_of_workload(const char *name)
 {
-    return find_table(name, workload_files, COUNT_OF(workload_files)) == name;
+    for (size_t i = 0; i < COUNT_OF(workload_files); i++)
+        if (text_starts(name, workload_files[i]))
+            return true;
+    return false;
 }
 
 /* With its folder. */
