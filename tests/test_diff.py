@@ -10,6 +10,7 @@ import pytest
 from amd_files import counter_rows, kernel_rows, stats_rows, write_table
 from conftest import ROOT, closed
 from corpus import CORPUS, each_file, needs_corpus
+from jobs import train, write_job
 from reports import MS, US, by_name, issues, pick
 from synthetic import LAUNCH, Run, small_program
 from test_limits import amd, workload
@@ -543,7 +544,19 @@ def test_jobs_are_compared_by_one_rank(gpuscope):
     chosen = diff(gpuscope, job, job, "--rank", 3)
 
     assert (chosen["baseline"]["rank"], chosen["new"]["rank"], chosen["wall_delta_ns"]) == (3, 3, 0)
-    assert "other_rank" in warnings(diff(gpuscope, job / "rank0.json.gz", job))
+    assert diff(gpuscope, job / "rank0.json.gz", job)["new"]["rank"] == 0
+    assert "other_rank" in warnings(diff(gpuscope, job / "rank0.json.gz", job / "rank1.json.gz"))
+
+
+def test_a_straggler_that_is_gone_is_compared_on_its_rank(gpuscope, tmp_path):
+    for name, by in (("before", 500 * US), ("after", 0)):
+        (tmp_path / name).mkdir()
+        write_job(train(gemm=lambda rank, step, by=by: MS + by * (rank == 2))[0], tmp_path / name)
+
+    document = diff(gpuscope, tmp_path / "before", tmp_path / "after")
+
+    assert outcome(document) == ("improved", "step", "kernels")
+    assert (document["new"]["rank"], document["wall_delta_ns"]) == (2, -500 * US)
 
 
 @needs_corpus

@@ -248,6 +248,10 @@ const char *narrative_method(const struct comparison *c)
     if (comparison_breakdown(c) &&
         MAX(before->analysis->devices.rows.count, after->analysis->devices.rows.count) > 1)
         buffer_put(&text, ", on the GPU that computes most");
+    if (after->is_of_job && after->device)
+        buffer_format(&text, ", on rank %s of the job", units_count(c->arena, after->device->rank));
+    else if (before->is_of_job)
+        buffer_put(&text, ", on one rank of the baseline's job");
     buffer_format(&text, "; threshold %g%%. One run a side cannot tell a small change from noise.",
                   c->gate.threshold_pct);
     return buffer_text(&text);

@@ -32,6 +32,7 @@ struct side {
     const struct quality *quality;
     const struct device_time *device; /* the one that computes most; NULL without a timeline */
     const struct step_series *series; /* NULL unless its steps make up the steady state */
+    bool is_of_job;                   /* it is one rank of several files */
     bool is_cut; /* --window ends before the work, so slower work only means less of it */
     VEC(struct side_kernel) kernels;
     int64_t launches[SCOPES];

@@ -45,14 +45,43 @@ struct report *baseline_load(const struct invocation *invocation, const char *pa
     return workflow_analyze(invocation->arena, inputs, NULL, options, invocation->control, err);
 }
 
+/* `job` at the rank that `other` is about, if it has that; NULL on failure. */
+static const struct report *at_rank_of(const struct invocation *invocation,
+                                       const struct report *job, const struct report *other,
+                                       struct error *err)
+{
+    int64_t rank = other->verdict.device ? other->verdict.device->rank : UNKNOWN;
+    struct view_options *options = NEW(invocation->arena, struct view_options);
+
+    *options = *job->analysis->view.options;
+    options->rank = rank;
+    for (uint32_t i = 0; i < job->job->ranks.count && job_has_files(job->job); i++)
+        if (job->job->ranks.items[i].digest->rank == rank &&
+            job->job->ranks.items[i].file != job->job->focus->file)
+            return baseline_load(invocation, job->analysis->trace->path, options, err);
+    return job;
+}
+
 const struct comparison *baseline_compare(const struct invocation *invocation,
-                                          const struct report *before, const struct report *after)
+                                          const struct report *before, const struct report *after,
+                                          struct error *err)
 {
     struct arena *arena = invocation->arena;
-    struct side old_side = side_measure(arena, before->analysis, &before->quality);
+    bool were_jobs[] = {job_has_files(before->job), job_has_files(after->job)};
+    /* A straggler that is gone shows on the rank that it was. */
+    bool baseline_leads = !were_jobs[0] || (before->job->straggler && !after->job->straggler);
 
-    return comparison_make(arena, old_side, side_measure(arena, after->analysis, &after->quality),
-                           read_gate(invocation));
+    if (baseline_leads && !after->baseline)
+        after = at_rank_of(invocation, after, before, err);
+    else
+        before = at_rank_of(invocation, before, after, err);
+    if (!before || !after)
+        return NULL;
+    struct side old_side = side_measure(arena, before->analysis, &before->quality);
+    struct side new_side = side_measure(arena, after->analysis, &after->quality);
+    old_side.is_of_job = were_jobs[0];
+    new_side.is_of_job = were_jobs[1];
+    return comparison_make(arena, old_side, new_side, read_gate(invocation));
 }
 
 static void note_missing(const struct invocation *invocation, struct report *report)
@@ -81,11 +110,13 @@ bool baseline_attach(const struct invocation *invocation, struct report *report,
     const struct report *before =
         baseline_load(invocation, path, report->analysis->view.options, &failure);
     report->baseline = before;
-    if (before)
-        report->comparison = baseline_compare(invocation, before, report);
-    else if (failure.code == ERROR_NOT_FOUND)
+    if (before) {
+        report->comparison = baseline_compare(invocation, before, report, err);
+        return report->comparison != NULL;
+    }
+    if (failure.code == ERROR_NOT_FOUND)
         note_missing(invocation, report);
     else
         *err = failure;
-    return before || failure.code == ERROR_NOT_FOUND;
+    return failure.code == ERROR_NOT_FOUND;
 }

@@ -24,8 +24,10 @@ struct report *baseline_load(const struct invocation *invocation, const char *pa
                              const struct view_options *options, struct error *err);
 
 /* By the request's metric and threshold. */
+/* Two jobs are compared on one rank. NULL on failure. */
 const struct comparison *baseline_compare(const struct invocation *invocation,
-                                          const struct report *before, const struct report *after);
+                                          const struct report *before, const struct report *after,
+                                          struct error *err);
 
 /* Compares the report with the request's baseline, if it names one. A baseline that does not exist
  * is noted in the report and is no error, since the first run of a series has none. */

@@ -66,9 +66,10 @@ static const struct comparison *compare_and_write(const struct invocation *invoc
         before ? baseline_load(invocation, paths[AFTER], options, err) : NULL;
     if (!after)
         return NULL;
-    struct diff diff = {baseline_compare(invocation, before, after),
+    struct diff diff = {baseline_compare(invocation, before, after, err),
                         request_count(invocation->request, "top_kernels", DEFAULT_TOP_KERNELS)};
-    return destination_write_diff(invocation, &destination, &diff, before, after, err)
+    return diff.comparison &&
+                   destination_write_diff(invocation, &destination, &diff, before, after, err)
                ? diff.comparison
                : NULL;
 }

@@ -64,8 +64,10 @@ static bool is_of_workload(const char *name)
 /* With its folder. */
 static struct slice prefix_of(const char *path)
 {
-    const char *name = name_of(path), *end = is_of_workload(name) ? name : set_table(name);
+    const char *name = name_of(path), *end = set_table(name);
 
+    if (is_of_workload(name))
+        return slice_between(path, name);
     end = end ? end : find_table(name, nsys_tables, COUNT_OF(nsys_tables));
     end = end ? end : name + strcspn(name, ".");
     return slice_between(path, end - (end > name && end[-1] == '_'));
