@@ -1,6 +1,7 @@
 """Jobs of several ranks: who waits for whom, and which files belong together."""
 
 import json
+import random
 import statistics
 
 import amd_files
@@ -91,8 +92,9 @@ def test_a_drifting_clock_and_a_capture_that_starts_late(gpuscope, tmp_path):
 
     report = gpuscope.report(*write_job(runs, tmp_path))
 
-    assert pick(report["ranks"], "straggler", "matched_collectives") == (0, 25)
-    assert waits_of(report) == pytest.approx([sum(own[5:]) for own in waits], rel=1e-3)
+    assert pick(report["ranks"], "straggler", "matched_collectives") == (0, 30)
+    del waits[1][:5]
+    assert waits_of(report) == pytest.approx([sum(own) for own in waits], rel=1e-3)
 
 
 def test_a_lost_collective_does_not_shift_the_rest(gpuscope, tmp_path):
@@ -101,7 +103,8 @@ def test_a_lost_collective_does_not_shift_the_rest(gpuscope, tmp_path):
 
     report = gpuscope.report(*write_job(runs, tmp_path))
 
-    assert waits_of(report) == [sum(own) - own[20] for own in waits]
+    del waits[1][20]
+    assert waits_of(report) == [sum(own) for own in waits]
 
 
 def test_collectives_meet_within_their_group_by_number(gpuscope, tmp_path):
@@ -289,3 +292,82 @@ def test_two_real_ranks_on_two_hosts(gpuscope):
 
     # By SQL, rank 0's two all-reduces take 24,165,576 ns and rank 1's 18,326,307.
     assert (report["ranks"]["straggler"], waits_of(report)) == (1, [24_165_576 - 18_326_307, 0])
+
+
+@pytest.mark.parametrize(("ranks", "steps"), [(2, 5), (4, 3), (8, 5)])
+def test_chance_seldom_makes_a_straggler(gpuscope, tmp_path, ranks, steps):
+    noise, certain = random.Random(ranks), 0
+    for _ in range(12):
+        runs, _ = train(ranks, steps, gemm=lambda rank, step: round(noise.gauss(10, 0.4) * MS))
+        document = json.loads(gpuscope.text(*write_job(runs, tmp_path), "--format", "json"))
+        certain += document["ranks"]["straggler_is_certain"]
+
+    assert certain <= 1
+
+
+def test_two_stragglers(gpuscope, tmp_path):
+    runs, _ = train(6, gemm=lambda rank, step: MS * (1 + (rank in (1, 4))))
+
+    ranks = gpuscope.report(*write_job(runs, tmp_path))["ranks"]
+
+    assert {ranks["straggler"], *ranks["also_late"]} == {1, 4}
+    assert "2.00x as long" in ranks["outliers"][0]["summary"]
+
+
+def test_a_short_capture_takes_nothing_from_the_others(gpuscope, tmp_path):
+    runs, waits = train(steps=20, gemm=lambda rank, step: MS + 2 * MS * (rank == 3 and step > 2))
+    del runs[1].ops[9:]
+
+    report = gpuscope.report(*write_job(runs, tmp_path))
+
+    assert (report["ranks"]["straggler"], waits_of(report)[0]) == (3, sum(waits[0]))
+
+
+def test_the_last_stage_of_a_pipeline_is_not_blamed(gpuscope, tmp_path):
+    first, last = runs = Run(), Run()
+    for _ in range(12):
+        first.launch("gemm", 3 * MS)
+        meet(runs, "ncclDevKernel_SendRecv", 10 * US)
+        last.launch("gemm", MS)
+        meet(runs)
+    paths = write_job(
+        runs, tmp_path, describe=lambda i: {} if i % 2 else {"Collective name": "send"}
+    )
+
+    report = gpuscope.report(*paths)
+
+    assert (report["ranks"]["straggler"], report["verdict"]["rank"]) == (None, 0)
+
+
+def test_the_latest_cycle_of_a_repeating_profiler(gpuscope, tmp_path):
+    for cycle in (0, 1):
+        for rank, run in enumerate(train(gemm=slow(cycle))[0]):
+            write_rank(
+                on_clock(run, cycle * 5000 * MS), tmp_path / f"w{rank}.{cycle}.json", rank, 4
+            )
+
+    report = gpuscope.report(tmp_path)
+
+    assert (report["ranks"]["straggler"], issues(report)["other_captures"]) == (1, 4)
+
+
+def test_a_rank_in_a_name_is_not_always_one(gpuscope, tmp_path):
+    for rank in (8, 16):
+        path = write_nsys(small_program(rank * 10 * US), tmp_path)
+        path.rename(tmp_path / f"lora_rank{rank}.sqlite")
+    (tmp_path / "job").mkdir()
+    for rank, run in enumerate(train(gemm=slow(2))[0]):
+        write_rank(run, tmp_path / f"job/node{rank // 2}_rank{rank % 2}.json", None, None)
+
+    assert "--job" in gpuscope.error(tmp_path)
+    assert gpuscope.report(tmp_path / "job")["ranks"]["straggler"] == 2
+
+
+@needs_corpus
+def test_a_window_does_not_upset_the_matching(gpuscope):
+    expected = json.loads((DLRM / "set.expected.json").read_text())["collectives"]
+
+    rows = gpuscope.report(DLRM, "--window", "5ms:12ms")["ranks"]["collectives"]
+
+    assert rows
+    assert all(r["wait_ns_by_rank"] in [c["wait_ns_by_rank"] for c in expected] for r in rows)

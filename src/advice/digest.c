@@ -47,15 +47,33 @@ static uint64_t group_of(const struct trace *trace, const struct collective_run 
     return run->group || run->members ? hash_bytes(parts, sizeof parts) | 1 : 0;
 }
 
+/* Each rank's window lies elsewhere in the job, so the lists are lined up whole. */
+static struct collective_table all_collectives(struct arena *arena, const struct analysis *analysis)
+{
+    struct view_options options = *analysis->view.options;
+    struct view view = {
+        .trace = analysis->trace, .knowledge = analysis->view.knowledge, .options = &options};
+    struct error ignored;
+
+    if (!options.range && options.window.start_ns == INT64_MIN)
+        return analysis->collectives;
+    options.range = NULL;
+    options.window = INTERVAL_ALWAYS;
+    return view_build(arena, &view, &ignored) ? collectives_analyze(arena, &view)
+                                              : analysis->collectives;
+}
+
 /* A process that drives several GPUs meets the others once on each; the first stands for all. */
 static void add_arrivals(struct arena *arena, const struct analysis *analysis,
                          struct rank_digest *ranks)
 {
     const struct trace *trace = analysis->trace;
     uint32_t *device_of = arena_indexes(arena, trace->processes.count);
+    struct arena *scratch = arena_child(arena);
+    struct collective_table all = all_collectives(scratch, analysis);
 
-    for (uint32_t i = 0; i < analysis->collectives.runs.count; i++) {
-        const struct collective_run *run = &analysis->collectives.runs.items[i];
+    for (uint32_t i = 0; i < all.runs.count; i++) {
+        const struct collective_run *run = &all.runs.items[i];
         const struct stream *stream = op_stream(trace, &trace->ops.items[run->op]);
 
         if (device_of[stream->process] == NONE)
@@ -67,8 +85,10 @@ static void add_arrivals(struct arena *arena, const struct analysis *analysis,
                                  run->bytes,
                                  run->ranks_are_assumed ? UNKNOWN : run->ranks,
                                  group_of(trace, run),
-                                 run->type};
+                                 run->type,
+                                 view_has_op(&analysis->view, run->op)};
     }
+    arena_free(scratch);
 }
 
 static void describe_rank(const struct analysis *analysis, uint32_t index, struct rank_digest *rank)
@@ -143,6 +163,7 @@ struct digest *digest_make(struct arena *arena, const struct analysis *analysis,
         .base_time_ns = trace->base_time_ns,
         .origin_ns = analysis->view.origin_ns,
         .wall_ns = analysis->devices.wall_ns,
+        .has_window = analysis->view.options->window.start_ns != INT64_MIN,
         .records_ranks = trace->records_ranks,
         .doubt = quality->worst ? copy_of(arena, quality->issues.items[0].message) : NULL,
         .severity = quality->worst,

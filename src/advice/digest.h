@@ -33,7 +33,7 @@ struct digest {
     enum vendor vendor;
     int64_t world_size, base_time_ns; /* or UNKNOWN */
     int64_t origin_ns, wall_ns;
-    bool records_ranks;
+    bool records_ranks, has_window;
     const char *doubt; /* its gravest issue, unless it is trustworthy */
     enum severity severity;
     VEC(struct device_digest) devices;

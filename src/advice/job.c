@@ -1,10 +1,9 @@
 #include "advice/job.h"
 
 #include "advice/outliers.h"
+#include "advice/straggler.h"
 
 #define MOST_MISSING 4096
-/* A straggler waits at most this part of what the others do. */
-#define STRAGGLER_RATIO 0.6
 #define HELD_UP_PCT 2
 
 static void add_file(struct arena *arena, struct job *job, const struct digest *file)
@@ -60,63 +59,10 @@ static void match(struct arena *arena, struct job *job)
     job->clocks_agree = true;
     for (uint32_t i = 0; i < job->meetings.count; i++)
         job->clocks_agree &= job->meetings.items[i].end_skew_ns != UNKNOWN;
-    for (uint32_t i = 0; i < job->ranks.count; i++)
-        job->unmatched += parties[i].count - parties[i].met;
-}
-
-/* The median of the whole waits of the ranks that `party` meets. */
-static int64_t wait_of_peers(struct arena *arena, const struct job *job, uint32_t party)
-{
-    bool *is_peer = NEW_ARRAY(arena, bool, job->ranks.count);
-    struct samples waits = {0};
-
-    for (uint32_t i = 0; i < job->meetings.count; i++) {
-        const struct meeting *meeting = &job->meetings.items[i];
-        bool takes_part = false;
-
-        for (uint32_t j = 0; j < meeting->count; j++)
-            takes_part |= meeting->parties[j] == party;
-        for (uint32_t j = 0; j < meeting->count && takes_part; j++)
-            is_peer[meeting->parties[j]] = true;
+    for (uint32_t i = 0; i < job->ranks.count; i++) {
+        job->unmatched += MAX(parties[i].selected - parties[i].met, 0);
+        job->unlinked += parties[i].met > 0 && parties[i].offset_ns == UNKNOWN;
     }
-    for (uint32_t i = 0; i < job->ranks.count; i++)
-        if (is_peer[i] && i != party)
-            *VEC_PUSH(arena, &waits) = job->ranks.items[i].party->wait_ns;
-    return stats_median(waits.items, waits.count);
-}
-
-/* How much longer than itself the others wait, on average, wherever each party meets them. */
-static double *lateness_of(struct arena *arena, const struct job *job)
-{
-    double *lateness = NEW_ARRAY(arena, double, job->ranks.count);
-
-    for (uint32_t i = 0; i < job->meetings.count; i++) {
-        const struct meeting *meeting = &job->meetings.items[i];
-        double mean_ns = 0;
-
-        for (uint32_t j = 0; j < meeting->count; j++)
-            mean_ns += (double)meeting->waits_ns[j] / meeting->count;
-        for (uint32_t j = 0; j < meeting->count; j++)
-            lateness[meeting->parties[j]] += mean_ns - (double)meeting->waits_ns[j];
-    }
-    return lateness;
-}
-
-/* Some rank always waits least. It is named only where that is beyond chance and the clocks. */
-static void find_straggler(struct arena *arena, struct job *job)
-{
-    const double *lateness = lateness_of(arena, job);
-    uint32_t latest = 0;
-
-    for (uint32_t i = 1; i < job->ranks.count; i++)
-        latest = lateness[i] > lateness[latest] ? i : latest;
-    const struct party *party = job->ranks.items[latest].party;
-    job->others_wait_ns = wait_of_peers(arena, job, latest);
-    int64_t excess_ns = job->others_wait_ns - party->wait_ns;
-    if (party->wait_ns <= scaled(job->others_wait_ns, STRAGGLER_RATIO) &&
-        excess_ns > party->doubt_ns &&
-        (percent(excess_ns, job->wall_ns) >= 1 || percent(excess_ns, party->met_ns) >= 10))
-        job->straggler = &job->ranks.items[latest];
 }
 
 static int64_t compute_ns(const struct job_rank *rank)
@@ -155,11 +101,13 @@ void job_assess(struct arena *arena, struct job *job)
         return;
     find_missing(arena, job);
     match(arena, job);
-    find_straggler(arena, job);
-    outliers_find(arena, job);
+    straggler_find(arena, job);
+    if (!job->files.items[0]->has_window)
+        outliers_find(arena, job);
     job->focus = job->straggler && job->straggler->file->severity != SEVERITY_PARTIAL
                      ? job->straggler
-                     : busiest_rank(job);
+                 : job->outliers.count ? &job->ranks.items[job->outliers.items[0].rank]
+                                       : busiest_rank(job);
 }
 
 const struct device_time *job_explain(struct arena *arena, struct job *job,
@@ -201,6 +149,7 @@ bool job_is_complete(const struct job *job)
 
 bool job_is_held_up(const struct job *job)
 {
-    return job->straggler && percent(job->others_wait_ns - job->straggler->party->wait_ns,
-                                     job->wall_ns) >= HELD_UP_PCT;
+    return job->lateness == LATE_SURELY &&
+           percent(job->others_wait_ns - job->straggler->party->wait_ns, job->wall_ns) >=
+               HELD_UP_PCT;
 }

@@ -8,6 +8,16 @@
 
 enum rank_source { RANKS_BY_PROCESS, RANKS_RECORDED, RANKS_BY_NAME, RANKS_BY_FILE };
 
+/* What is to be made of the rank that the others wait for most. */
+enum lateness {
+    LATE_NONE,          /* the difference is small */
+    LATE_WITHIN_CLOCKS, /* the clocks' uncertainty could explain it */
+    LATE_IN_PIPELINE,   /* it may itself have waited, in sends and receives */
+    LATE_BY_CHANCE,
+    LATE_HERE, /* each time, or starkly; but too few times to rule out chance */
+    LATE_SURELY,
+};
+
 struct job_rank {
     const struct digest *file;
     const struct rank_digest *digest;
@@ -21,7 +31,7 @@ struct outlier {
     enum cause cause;
     int64_t ns, median_ns; /* in a step, if the job `counts_steps`; else in the steady state */
     const char *kernel;    /* that makes most of the difference, or NULL */
-    double kernel_ratio;   /* its mean time there, over that on the other ranks */
+    double kernel_ratio;   /* its mean time there, over that on the median rank */
 };
 
 struct failed_file {
@@ -34,6 +44,7 @@ struct job {
     VEC(struct failed_file) failures;
     VEC(struct source) left_out;
     enum rank_source rank_source;
+    int64_t other_captures; /* files of the same ranks, from earlier cycles of the profiler */
     bool is_narrowed; /* some files have nothing in the selection, so gaps in the ranks mean little
                        */
 
@@ -49,7 +60,11 @@ struct job {
     struct meetings meetings;
     int64_t unmatched; /* communication kernels, over all ranks */
     bool clocks_agree, counts_steps;
-    const struct job_rank *straggler; /* or NULL */
+    int64_t unlinked; /* ranks that meet others, but never through them the first */
+    enum lateness lateness;
+    const struct job_rank *latest;    /* NULL if nobody waits */
+    const struct job_rank *straggler; /* the same, if it is late here or surely; else NULL */
+    VEC(int64_t) also_late;           /* ranks that are nearly as late as that */
     int64_t others_wait_ns;           /* the median of those that it meets */
     VEC(struct outlier) outliers;     /* the largest excess first */
     const struct job_rank *focus;     /* that the details are about; NULL without ranks */

@@ -13,24 +13,58 @@ static int64_t rank_at(const struct job *job, uint32_t index)
     return job->ranks.items[index].digest->rank;
 }
 
+static const char *phrase_ranks(struct arena *arena, const int64_t *ranks, uint32_t count,
+                                bool has_more)
+{
+    struct buffer text = {.arena = arena};
+    uint32_t at = 0;
+
+    for (int runs = 0; at < count && runs < MOST_RUNS_OF_RANKS; runs++, at++) {
+        uint32_t first = at;
+
+        while (at + 1 < count && ranks[at + 1] == ranks[at] + 1)
+            at++;
+        buffer_format(&text, "%s%" PRId64, runs ? ", " : "", ranks[first]);
+        if (at > first)
+            buffer_format(&text, "-%" PRId64, ranks[at]);
+    }
+    buffer_put(&text, at < count || has_more ? " and more" : "");
+    return buffer_text(&text);
+}
+
+static const char *const reservations[] = {
+    [LATE_WITHIN_CLOCKS] = " That is within what the clocks leave uncertain.",
+    [LATE_IN_PIPELINE] = " It also spends time in sends and receives, so it may only pass on "
+                         "another rank's delay.",
+    [LATE_BY_CHANCE] = " It is not late steadily enough to rule out chance.",
+    [LATE_HERE] = " That holds for this capture; a longer one would tell it from chance.",
+    [LATE_SURELY] = "",
+};
+
 const char *phrase_straggler(struct arena *arena, const struct job *job)
 {
     if (job->meetings.count == 0)
         return job->unmatched > 0 && job->ranks.count > 1
                    ? "The ranks' collectives do not line up, so who waits for whom is not known."
                    : "No collective is recorded on two ranks, so who waits for whom is not known.";
-    if (!job->straggler)
+    if (job->lateness == LATE_NONE)
         return text_format(arena, "No rank is clearly later than the others in %s.",
                            units_counted(arena, job->meetings.count, "matched collective"));
-    const struct party *party = job->straggler->party;
-    return text_format(arena,
-                       "Rank %" PRId64
-                       " is the straggler: it comes last to %s of %s. It waits %s in them, and the "
-                       "median other rank %s (%s of the span).",
-                       job->straggler->digest->rank, units_count(arena, party->last),
-                       units_counted(arena, party->met, "collective"),
-                       units_time(arena, party->wait_ns), units_time(arena, job->others_wait_ns),
-                       units_percent(arena, percent(job->others_wait_ns, job->wall_ns)));
+    const struct party *party = job->latest->party;
+    struct buffer text = {.arena = arena};
+
+    buffer_format(&text,
+                  "Rank %" PRId64 " %s: it comes last to %s of %s. It waits %s in them, and the "
+                  "median other rank %s (%s of the span).%s",
+                  job->latest->digest->rank, job->straggler ? "is the straggler" : "waits least",
+                  units_count(arena, party->last), units_counted(arena, party->met, "collective"),
+                  units_time(arena, party->wait_ns), units_time(arena, job->others_wait_ns),
+                  units_percent(arena, percent(job->others_wait_ns, job->wall_ns)),
+                  reservations[job->lateness]);
+    if (job->also_late.count > 0)
+        buffer_format(&text, " Nearly as late: %s %s.", job->also_late.count > 1 ? "ranks" : "rank",
+                      phrase_ranks(arena, job->also_late.items, job->also_late.count, false));
+    return buffer_text(&text);
 }
 
 static const struct doings *host_doings(const struct activity *activity)
@@ -89,21 +123,8 @@ const char *phrase_outlier(struct arena *arena, const struct job *job,
 
 const char *phrase_missing_ranks(struct arena *arena, const struct job *job)
 {
-    const int64_t *ranks = job->missing.items;
-    struct buffer text = {.arena = arena};
-    uint32_t at = 0;
-
-    for (int runs = 0; at < job->missing.count && runs < MOST_RUNS_OF_RANKS; runs++, at++) {
-        uint32_t first = at;
-
-        while (at + 1 < job->missing.count && ranks[at + 1] == ranks[at] + 1)
-            at++;
-        buffer_format(&text, "%s%" PRId64, runs ? ", " : "", ranks[first]);
-        if (at > first)
-            buffer_format(&text, "-%" PRId64, ranks[at]);
-    }
-    buffer_put(&text, at < job->missing_count ? " and more" : "");
-    return buffer_text(&text);
+    return phrase_ranks(arena, job->missing.items, job->missing.count,
+                        job->missing.count < job->missing_count);
 }
 
 const char *phrase_job_scope(struct arena *arena, const struct job *job)
@@ -113,7 +134,9 @@ const char *phrase_job_scope(struct arena *arena, const struct job *job)
     return text_format(arena,
                        "Of the job's %s this covers rank %" PRId64 ", %s; `--rank` picks another.",
                        units_counted(arena, job->ranks.count, "rank"), job->focus->digest->rank,
-                       job->focus == job->straggler ? "the straggler" : "which computes most");
+                       job->focus == job->straggler ? "the straggler"
+                       : job->outliers.count        ? "an outlier"
+                                                    : "which computes most");
 }
 
 void job_amend_verdict(struct arena *arena, const struct job *job, struct verdict *verdict)
@@ -123,7 +146,11 @@ void job_amend_verdict(struct arena *arena, const struct job *job, struct verdic
     int64_t rank = job->focus->digest->rank;
     if (job_is_held_up(job) && job->focus == job->straggler) {
         verdict->headline =
-            text_format(arena, "Rank %" PRId64 " holds up the others. %s", rank, verdict->headline);
+            text_format(arena, "Rank %" PRId64 " %s up the others. %s", rank,
+                        job->also_late.count ? text_format(arena, "and %s more hold",
+                                                           units_count(arena, job->also_late.count))
+                                             : "holds",
+                        verdict->headline);
         verdict->summary =
             text_format(arena, "%s %s On that rank: %s", phrase_straggler(arena, job),
                         phrase_activity(arena, job), verdict->summary);
@@ -176,6 +203,15 @@ void job_amend_quality(struct arena *arena, const struct job *job, struct qualit
     if (!job->focus)
         return;
     add_doubtful_ranks(arena, job, quality);
+    if (job->other_captures > 0)
+        add_issue(arena, quality,
+                  (struct issue){"other_captures",
+                                 text_format(arena,
+                                             "Each rank was captured several times. The latest "
+                                             "captures are used, and %s left out; name the files "
+                                             "to pick others.",
+                                             units_counted(arena, job->other_captures, "file")),
+                                 job->other_captures, SEVERITY_NOTE});
     if (job->missing_count > 0)
         add_issue(arena, quality,
                   (struct issue){"missing_ranks",

@@ -7,6 +7,7 @@
 #define LEAST_SHARE 0.05
 #define LEAST_EXCESS 0.1
 #define LEAST_DEVIATIONS 5
+#define MOST_BLAMED 16
 
 static bool is_comparable(const struct job_rank *rank)
 {
@@ -29,11 +30,27 @@ static int64_t low_median(struct samples *values)
     return stats_select(values->items, values->count, (values->count - 1) / 2);
 }
 
+/* The median over the files of a kernel's mean time. */
+static int64_t usual_mean_ns(struct arena *arena, const struct job *job, const char *name)
+{
+    struct samples means = {0};
+
+    for (uint32_t i = 0; i < job->files.count; i++) {
+        const struct kernel_list *list = &job->files.items[i]->sums.kernels.all;
+
+        for (uint32_t j = 0; j < list->count; j++)
+            if (list->items[j].time.count > 0 && strcmp(list->items[j].name, name) == 0)
+                *VEC_PUSH(arena, &means) = stats_round(list->items[j].time.mean);
+    }
+    return means.count ? low_median(&means) : 0;
+}
+
 static void blame_kernel(struct arena *arena, const struct job *job, struct outlier *outlier)
 {
     const struct kernel_list *own = &job->ranks.items[outlier->rank].file->sums.kernels.all;
     const struct kernel_list *all = &job->sums.kernels.all;
     struct strings names = {0};
+    const struct kernel *worst = NULL;
     double most_ns = 0, sum_ns = 0;
 
     for (uint32_t i = 0; i < all->count; i++)
@@ -50,12 +67,14 @@ static void blame_kernel(struct arena *arena, const struct job *job, struct outl
         sum_ns += excess_ns;
         if (excess_ns > most_ns) {
             most_ns = excess_ns;
-            outlier->kernel = kernel->name;
-            outlier->kernel_ratio = kernel->time.mean / others_ns;
+            worst = kernel;
         }
     }
-    if (most_ns * 4 < sum_ns || outlier->kernel_ratio < 1 + LEAST_EXCESS)
-        outlier->kernel = NULL;
+    if (!worst || most_ns * 4 < sum_ns)
+        return;
+    outlier->kernel_ratio =
+        worst->time.mean / fmax((double)usual_mean_ns(arena, job, worst->name), 1);
+    outlier->kernel = outlier->kernel_ratio >= 1 + LEAST_EXCESS ? worst->name : NULL;
 }
 
 static void find_by_cause(struct arena *arena, struct job *job, enum cause cause, int64_t period_ns)
@@ -116,7 +135,7 @@ void outliers_find(struct arena *arena, struct job *job)
         if (cause != CAUSE_COMMUNICATION && cause != CAUSE_DEPENDENCY && cause != CAUSE_UNKNOWN)
             find_by_cause(arena, job, cause, period_ns);
     VEC_SORT(&job->outliers, compare_outliers);
-    for (uint32_t i = 0; i < job->outliers.count && job_has_files(job); i++)
+    for (uint32_t i = 0; i < MIN(job->outliers.count, MOST_BLAMED) && job_has_files(job); i++)
         if (job->outliers.items[i].cause == CAUSE_KERNELS)
             blame_kernel(arena, job, &job->outliers.items[i]);
 }

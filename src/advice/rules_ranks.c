@@ -24,15 +24,19 @@ static const char *action_for(enum cause cause)
     }
 }
 
-/* Were it never last, each collective would begin when the last but one arrives. */
-void advise_on_straggler(struct advisor *advisor)
-{
-    struct arena *arena = advisor->arena;
-    const struct job *job = advisor->job;
-    struct saving saving = {0};
+struct group_saving {
+    uint32_t size, first, second, last;
+    struct saving saving;
+};
 
-    if (!job->activity)
-        return;
+/* Were it never last, each collective would begin when the last but one arrives. Its delay in one
+ * group is passed on to its others, so only the group where it is largest counts. */
+static struct saving saving_of_leads(const struct advisor *advisor)
+{
+    const struct job *job = advisor->job;
+    TABLE(struct group_saving) groups = {0};
+    struct saving most = {0};
+
     for (uint32_t i = 0; i < job->meetings.count; i++) {
         const struct meeting *meeting = &job->meetings.items[i];
         int64_t arrived_ns = meeting->arrival->time.start_ns;
@@ -40,9 +44,29 @@ void advise_on_straggler(struct advisor *advisor)
 
         if (&job->ranks.items[meeting->last] != job->straggler)
             continue;
-        saving.whole_ns += interval_length(interval_clip(lead, advisor->time->span));
-        saving.steady_ns += interval_length(interval_clip(lead, advisor->time->window.time));
+        struct group_saving blank = {meeting->team_size,
+                                     meeting->team[0],
+                                     meeting->team[1],
+                                     meeting->team[meeting->team_size - 1],
+                                     {0}};
+        uint32_t row =
+            TABLE_ADD(advisor->arena, &groups, &blank, offsetof(struct group_saving, saving));
+        struct saving *sum = &groups.items[row].saving;
+        sum->whole_ns += interval_length(interval_clip(lead, advisor->time->span));
+        sum->steady_ns += interval_length(interval_clip(lead, advisor->time->window.time));
+        most = sum->whole_ns > most.whole_ns ? *sum : most;
     }
+    return most;
+}
+
+void advise_on_straggler(struct advisor *advisor)
+{
+    struct arena *arena = advisor->arena;
+    const struct job *job = advisor->job;
+
+    if (!job->activity || job->lateness != LATE_SURELY)
+        return;
+    struct saving saving = saving_of_leads(advisor);
     /* A lead that one collective does not make up is seen again at the next. */
     saving.whole_ns = MIN(saving.whole_ns, job->activity->account.total_ns);
     saving.steady_ns = MIN(saving.steady_ns, saving.whole_ns);

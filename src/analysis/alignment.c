@@ -8,6 +8,7 @@
 #define SAMPLED_PAIRS 48
 #define LEAST_OVERLAP 3
 #define SLACK_NS (10 * MICROSECOND)
+#define MOST_NUMBERED_JITTER_NS (200 * MICROSECOND)
 #define MOST_DRIFT 2e-4
 #define LEAST_PAIRED 0.8
 
@@ -151,16 +152,19 @@ static void measure(struct arena *arena, struct lists l, struct alignment *resul
 {
     int64_t *gaps = NEW_ARRAY(arena, int64_t, result->pairs);
     int64_t *changes = NEW_ARRAY(arena, int64_t, result->pairs);
+    int64_t *transfers = NEW_ARRAY(arena, int64_t, result->pairs);
     uint32_t count = 0;
 
     for (uint32_t i = 0; i < l.a->count; i++) {
         if (result->partners[i] == NONE)
             continue;
         gaps[count] = end_gap(l, i, result->partners[i]);
+        transfers[count] = transfer_ns(l, i, result->partners[i]);
         if (count > 0)
             changes[count - 1] = llabs(gaps[count] - gaps[count - 1]);
         count++;
     }
+    result->transfer_ns = stats_median(transfers, count);
     result->jitter_ns = stats_median(changes, count - 1);
     result->offset_ns = stats_select(gaps, count, count / 2);
     for (uint32_t i = 0; i < count; i++)
@@ -174,8 +178,9 @@ struct alignment align(struct arena *arena, const struct timeline *reference,
     struct lists l = {reference, other};
     struct alignment result = {.partners = arena_indexes(arena, reference->count)};
     struct arena *scratch = arena_child(arena);
+    bool is_by_number = is_numbered(reference) && is_numbered(other);
 
-    if (is_numbered(reference) && is_numbered(other)) {
+    if (is_by_number) {
         pair_by_number(l, &result);
     } else {
         int64_t shift = find_shift(scratch, l);
@@ -187,6 +192,9 @@ struct alignment align(struct arena *arena, const struct timeline *reference,
     }
     if (result.pairs > 0)
         measure(scratch, l, &result);
+    /* Another run has the same numbers, but not the same pace. */
+    if (is_by_number && result.jitter_ns > 2 * result.transfer_ns + MOST_NUMBERED_JITTER_NS)
+        result.pairs = 0;
     arena_free(scratch);
     return result;
 }

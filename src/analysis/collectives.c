@@ -99,12 +99,14 @@ static struct collective_run make_run(struct collecting *c, uint32_t index)
     struct collective collective = describe(c, op);
     enum collective_type type = type_of(c->trace, &collective);
     int64_t ranks = collective.group_size > 0 ? collective.group_size : c->job_ranks;
+    /* A job of several nodes nearly always has smaller groups too. */
+    bool is_guess = collective.group_size <= 0 && ranks > GPUS_IN_A_NODE;
 
     return (struct collective_run){
         .time = op->time,
         .op = index,
         .type = type ? type : collective_of_kernel(trace_text(c->trace, op->name)),
-        .bytes = message_bytes(&collective, ranks),
+        .bytes = message_bytes(&collective, is_guess ? UNKNOWN : ranks),
         .ranks = ranks,
         .sequence = collective.sequence < 0 ? UNKNOWN : collective.sequence,
         .ranks_are_assumed = collective.group_size <= 0 && ranks != UNKNOWN,

@@ -53,15 +53,24 @@ static uint32_t group_in(const void *groups, uint32_t row)
     return ((const uint32_t *)groups)[row];
 }
 
+static int64_t exchange_ns(const struct arrival *arrival)
+{
+    return arrival->is_selected && (arrival->type == POINT_TO_POINT || arrival->type == SEND_RECV)
+               ? interval_length(arrival->time)
+               : 0;
+}
+
 static void add_party(struct matching *m, uint32_t index)
 {
-    const struct party *party = &m->parties[index];
+    struct party *party = &m->parties[index];
     uint32_t *own_lane = NEW_ARRAY(m->scratch, uint32_t, party->count);
     TABLE(struct lane_key) keys = {0};
 
     for (uint32_t i = 0; i < party->count; i++) {
         struct lane_key key = {party->arrivals[i].group, party->arrivals[i].type};
 
+        party->selected += party->arrivals[i].is_selected;
+        party->exchange_ns += exchange_ns(&party->arrivals[i]);
         own_lane[i] = key.type == POINT_TO_POINT ? NONE : TABLE_INTERN(m->scratch, &keys, &key);
     }
     struct groups groups = groups_build(m->scratch, party->count, keys.count, group_in, own_lane);
@@ -79,6 +88,8 @@ struct team {
     struct members members;
     uint32_t *parties;
     bool clocks_agree;
+    int64_t doubt_ns;               /* in one wait */
+    const struct arrival **present; /* at the meeting at hand */
 };
 
 static const struct arrival *arrival_of(const struct team *team, uint32_t member, uint32_t position)
@@ -96,59 +107,82 @@ static struct interval comparable(const struct team *team, const struct arrival 
                               : (struct interval){-interval_length(arrival->time), 0};
 }
 
-static void book_waits(struct matching *m, const struct team *team, uint32_t position,
-                       struct meeting *meeting)
+static void book_waits(struct matching *m, const struct team *team, struct meeting *meeting)
 {
     int64_t *waits_ns = NEW_ARRAY(m->arena, int64_t, meeting->count);
     int64_t latest_ns = comparable(team, meeting->arrival).start_ns;
 
     meeting->lead_ns = INT64_MAX;
     for (uint32_t i = 0; i < meeting->count; i++) {
-        struct interval time = comparable(team, arrival_of(team, i, position));
-        struct party *party = &m->parties[team->parties[i]];
+        struct interval time = comparable(team, team->present[i]);
+        struct party *party = &m->parties[meeting->parties[i]];
 
         /* The root of a broadcast can be done before the last rank comes. */
         waits_ns[i] = MIN(latest_ns, time.end_ns) - time.start_ns;
         meeting->skew_ns = MAX(meeting->skew_ns, waits_ns[i]);
-        if (team->parties[i] != meeting->last)
+        if (meeting->parties[i] != meeting->last)
             meeting->lead_ns = MIN(meeting->lead_ns, waits_ns[i]);
         party->met++;
         party->met_ns += interval_length(time);
         party->wait_ns += waits_ns[i];
+        party->doubt_ns += team->doubt_ns;
+        party->exchange_ns -= exchange_ns(team->present[i]);
     }
     meeting->waits_ns = waits_ns;
     m->parties[meeting->last].last += meeting->skew_ns > 0;
-    m->parties[meeting->last].lead_ns += meeting->lead_ns;
 }
 
-static bool add_meeting(struct matching *m, const struct team *team, uint32_t position)
+static void call_the_roll(struct matching *m, const struct team *team, uint32_t position,
+                          struct meeting *meeting)
 {
-    struct meeting meeting = {
-        .count = team->members.count, .parties = team->parties, .shortest_ns = INT64_MAX};
+    for (uint32_t i = 0; i < team->members.count; i++) {
+        team->present[meeting->count] = arrival_of(team, i, position);
+        meeting->count += team->present[meeting->count] != NULL;
+    }
+    if (meeting->count == team->members.count || meeting->count < 2)
+        return;
+    uint32_t *parties = NEW_ARRAY(m->arena, uint32_t, meeting->count);
+    meeting->parties = parties;
+    for (uint32_t i = 0; i < team->members.count; i++)
+        if (arrival_of(team, i, position))
+            *parties++ = team->parties[i];
+}
+
+static void add_meeting(struct matching *m, const struct team *team, uint32_t position)
+{
+    struct meeting meeting = {.team_size = team->members.count,
+                              .team = team->parties,
+                              .parties = team->parties,
+                              .shortest_ns = INT64_MAX};
     struct interval ends = INTERVAL_NOTHING;
 
+    call_the_roll(m, team, position, &meeting);
     for (uint32_t i = 0; i < meeting.count; i++) {
-        const struct arrival *arrival = arrival_of(team, i, position);
+        const struct arrival *arrival = team->present[i];
 
-        if (!arrival)
-            return false;
-        if (i == 0)
-            meeting.order.start_ns = meeting.order.end_ns =
-                arrival->time.end_ns - m->parties[team->parties[0]].origin_ns;
         if (!meeting.arrival ||
             comparable(team, arrival).start_ns > comparable(team, meeting.arrival).start_ns) {
             meeting.arrival = arrival;
-            meeting.last = team->parties[i];
+            meeting.last = meeting.parties[i];
         }
         ends = interval_hull(ends, (struct interval){arrival->time.end_ns, arrival->time.end_ns});
         meeting.shortest_ns = MIN(meeting.shortest_ns, interval_length(arrival->time));
     }
-    if (!meeting.arrival)
-        return false;
+    if (meeting.count < 2 || !meeting.arrival || !meeting.arrival->is_selected)
+        return;
+    meeting.order.start_ns = meeting.order.end_ns =
+        team->present[0]->time.end_ns - m->parties[meeting.parties[0]].origin_ns;
     meeting.end_skew_ns = team->clocks_agree ? interval_length(ends) : UNKNOWN;
-    book_waits(m, team, position, &meeting);
+    book_waits(m, team, &meeting);
     *VEC_PUSH(m->arena, &m->meetings) = meeting;
-    return true;
+}
+
+/* Ends that lie less than a transfer apart may differ in earnest, and not by their clocks. */
+static int64_t doubt_of(const struct alignment *alignment, bool agrees)
+{
+    if (agrees || alignment->apart_ns < alignment->transfer_ns)
+        return alignment->apart_ns + alignment->apart_ns / 2;
+    return alignment->jitter_ns / 2;
 }
 
 static bool clock_agrees(const struct matching *m, const struct member *member, uint32_t leader)
@@ -159,8 +193,6 @@ static bool clock_agrees(const struct matching *m, const struct member *member, 
 
 static void hold_meetings(struct matching *m, struct team *team, const struct member *leader)
 {
-    int64_t held = 0, doubt_ns = 0;
-
     team->parties = NEW_ARRAY(m->arena, uint32_t, team->members.count);
     team->clocks_agree = true;
     for (uint32_t i = 0; i < team->members.count; i++) {
@@ -171,16 +203,14 @@ static void hold_meetings(struct matching *m, struct team *team, const struct me
         team->parties[i] = member->party;
         team->clocks_agree &= agrees;
         if (m->parties[member->party].clock != m->parties[leader->party].clock)
-            doubt_ns = MAX(doubt_ns, agrees ? alignment->apart_ns : alignment->jitter_ns / 2);
+            team->doubt_ns = MAX(team->doubt_ns, doubt_of(alignment, agrees));
         *VEC_PUSH(m->scratch, &m->links) =
             (struct link){leader->party, member->party, agrees ? 0 : alignment->offset_ns};
         if (alignment->pairs >= IN_STEP_PAIRS && alignment->jitter_ns <= IN_STEP_NS)
             m->parties[member->party].is_in_step = m->parties[leader->party].is_in_step = true;
     }
     for (uint32_t position = 0; position < leader->list.count; position++)
-        held += add_meeting(m, team, position);
-    for (uint32_t i = 0; i < team->members.count; i++)
-        m->parties[team->parties[i]].doubt_ns += held * doubt_ns;
+        add_meeting(m, team, position);
 }
 
 /* Takes the member with most arrivals out of `left`, with all that line up with it. Where groups
@@ -189,7 +219,7 @@ static bool form_team(struct matching *m, struct members *left)
 {
     struct arena *scratch = arena_child(m->scratch);
     struct member leader = left->items[0];
-    struct team team = {0};
+    struct team team = {.present = NEW_ARRAY(scratch, const struct arrival *, left->count)};
     uint32_t kept = 0;
 
     for (uint32_t i = 1; i < left->count; i++)

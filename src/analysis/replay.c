@@ -228,8 +228,7 @@ int64_t replay_step_ns(struct arena *arena, const struct replay *replay,
     const struct trace *trace = graph->view->trace;
     const uint32_t *marks = graph->marks[series->process];
     struct interval *work = NEW_ARRAY(arena, struct interval, series->steps.count);
-    int64_t *lengths = NEW_ARRAY(arena, int64_t, series->steps.count), done_ns = NEVER;
-    size_t count = 0;
+    int64_t done_ns = NEVER, sum_ns = 0, count = 0;
 
     for (uint32_t i = 0; i < series->steps.count; i++)
         work[i] = INTERVAL_NOTHING;
@@ -251,10 +250,13 @@ int64_t replay_step_ns(struct arena *arena, const struct replay *replay,
 
         done_ns =
             MAX(MAX(done_ns, work[i].end_ns), marks ? replay->end_ns[marks[2 * i + 1]] : NEVER);
-        if (has_work && step_is_steady(&series->steps.items[i]))
-            lengths[count++] = done_ns - start_ns;
+        if (!has_work || !step_is_steady(&series->steps.items[i]) ||
+            (double)series->steps.items[i].duration_ns > 2 * series->duration.median)
+            continue;
+        sum_ns += done_ns - start_ns;
+        count++;
     }
-    return count ? stats_round(stats_of(lengths, count).median) : UNKNOWN;
+    return count ? sum_ns / count : UNKNOWN;
 }
 
 static enum cause cause_of_vertex(const struct view *view, const struct vertex *vertex)

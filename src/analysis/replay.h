@@ -46,8 +46,10 @@ struct replayed_span {
 struct replayed_span replay_span(const struct replay *replay, uint32_t device,
                                  struct interval within);
 
-/* The median of the whole steps after warm-up, or UNKNOWN. A step lasts from the end of the one
- * before, or from its own mark if that is later, until its host and its GPU work have both ended.
+/* The mean of the whole steps after warm-up that were not over twice their median; or UNKNOWN. A
+ * change moves time between steps, so their new median could mislead. A step lasts from the end of
+ * the one before, or from its own mark if that is later, until its host and its GPU work have both
+ * ended.
  */
 int64_t replay_step_ns(struct arena *arena, const struct replay *replay,
                        const struct step_series *series);

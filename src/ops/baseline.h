@@ -23,8 +23,7 @@ extern const char *const baseline_metrics[];
 struct report *baseline_load(const struct invocation *invocation, const char *path,
                              const struct view_options *options, struct error *err);
 
-/* By the request's metric and threshold. */
-/* Two jobs are compared on one rank. NULL on failure. */
+/* By the request's metric and threshold. Two jobs are compared on one rank. NULL on failure. */
 const struct comparison *baseline_compare(const struct invocation *invocation,
                                           const struct report *before, const struct report *after,
                                           struct error *err);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "knowledge/symbol.h"
 #include "ops/answer.h"
 #include "ops/narrowing.h"
 
@@ -50,6 +51,12 @@ static bool read_speedup(struct arena *arena, const char *flag, struct speedup *
 }
 
 /* Of two patterns that match a kernel, the later holds. */
+/* By its whole name, or by the short one that reports show. */
+static bool names_kernel(struct arena *arena, const struct pattern *pattern, const char *name)
+{
+    return pattern_matches(pattern, name) || pattern_matches(pattern, symbol_short(arena, name));
+}
+
 static bool apply_speedup(struct whatif_answer *answer, struct speedup speedup, double *factors,
                           struct error *err)
 {
@@ -66,7 +73,7 @@ static bool apply_speedup(struct whatif_answer *answer, struct speedup speedup, 
             continue;
         if (matches[op->name] == 0)
             matches[op->name] =
-                pattern_matches(speedup.pattern, trace_text(trace, op->name)) ? 1 : -1;
+                names_kernel(arena, speedup.pattern, trace_text(trace, op->name)) ? 1 : -1;
         if (matches[op->name] < 0)
             continue;
         factors[op->name] = speedup.factor;

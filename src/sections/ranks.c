@@ -44,7 +44,7 @@ static void write_rank(const struct job_rank *rank, struct json_writer *w)
     jw_int(w, "idle_ns", idle_of(rank));
     jw_int(w, "step_ns", rank->digest->step_ns);
     jw_int(w, "wait_ns", wait_of(rank));
-    jw_int(w, "collectives", rank->party->count);
+    jw_int(w, "collectives", rank->party->selected);
     jw_int(w, "matched_collectives", rank->party->met);
     jw_int(w, "last_count", rank->party->last);
     jw_int(w, "clock_offset_ns", rank->party->offset_ns);
@@ -208,6 +208,12 @@ static void write_json(const struct report *report, struct json_writer *w)
     jw_int(w, "world_size", job->world_size);
     jw_text(w, "rank_source", sources[job->rank_source]);
     jw_int(w, "straggler", number_of(job->straggler));
+    jw_bool(w, "straggler_is_certain", job->lateness == LATE_SURELY);
+    jw_array(w, "also_late");
+    for (uint32_t i = 0; i < job->also_late.count; i++)
+        jw_int(w, NULL, job->also_late.items[i]);
+    jw_end(w);
+    jw_int(w, "waits_least", number_of(job->latest));
     jw_text(w, "summary", phrase_straggler(report->arena, job));
     write_activity(report, w);
     jw_int(w, "detail_rank", job_has_files(job) ? number_of(job->focus) : UNKNOWN);
@@ -319,6 +325,11 @@ static void add_blocks(const struct report *report, struct page *page)
                  "Ranks are not recorded, and are numbered in the order of the %s.",
                  job->rank_source == RANKS_BY_FILE ? "files" : "process ids");
     add_meetings(report, page);
+    if (job->unlinked > 0)
+        page_add(page, BLOCK_NOTE,
+                 "No matched collective ties %s to the first rank: they are in groups of their "
+                 "own, or from another run.",
+                 units_counted(arena, job->unlinked, "rank"));
 }
 
 const struct section section_ranks = {.title = "Ranks",

@@ -144,7 +144,7 @@ static bool finish_job(struct gathering *g, struct job *job, struct loaded *load
     if (!membership_number(g->arena, &g->members, job, err))
         return false;
     job_assess(g->arena, job);
-    if (!g->inputs->is_job && !membership_check(job, err))
+    if (!g->inputs->is_job && !membership_check(g->arena, job, err))
         return false;
     if (g->wanted_rank != UNKNOWN)
         return load_wanted_rank(g, job, loaded, err);

@@ -93,8 +93,9 @@ void membership_sift(struct arena *arena, struct members *members, struct job *j
     members->count = kept;
 }
 
-static enum rank_source choose_source(const struct members *members)
+static enum rank_source choose_source(struct arena *arena, const struct members *members)
 {
+    TABLE(int64_t) named = {0};
     bool are_recorded = true, are_named = true;
 
     for (uint32_t i = 0; i < members->count; i++) {
@@ -103,6 +104,10 @@ static enum rank_source choose_source(const struct members *members)
         are_recorded &= member->digest->records_ranks;
         are_named &= member->digest->ranks.count == 1 &&
                      (member->digest->records_ranks || member->recording->named_rank != UNKNOWN);
+        /* Each host may count from 0, or the number be that of something else. */
+        int64_t rank = member->digest->records_ranks ? first_rank(member->digest)
+                                                     : member->recording->named_rank;
+        are_named &= TABLE_INTERN(arena, &named, &rank) == i;
     }
     return are_recorded ? RANKS_RECORDED : are_named ? RANKS_BY_NAME : RANKS_BY_FILE;
 }
@@ -134,12 +139,47 @@ static bool check_neighbours(struct arena *arena, const struct digest *a, const 
            refuse(a, b, ONE_RUN_HINT, "their jobs have different numbers of ranks", err);
 }
 
+static double began_at(const struct digest *digest)
+{
+    return (digest->base_time_ns == UNKNOWN ? 0 : (double)digest->base_time_ns) +
+           (double)digest->origin_ns;
+}
+
+/* A profiler's schedule may repeat, and leave a folder with as many captures of each rank. */
+static void keep_latest_cycle(struct arena *arena, struct members *members, struct job *job)
+{
+    uint32_t cycles = 1;
+
+    while (cycles < members->count &&
+           first_rank(members->items[cycles].digest) == first_rank(members->items[0].digest))
+        cycles++;
+    if (cycles == 1 || cycles == members->count || members->count % cycles != 0)
+        return;
+    for (uint32_t i = 0; i < members->count; i++)
+        if (members->items[i].recording->is_named ||
+            first_rank(members->items[i].digest) !=
+                first_rank(members->items[i - i % cycles].digest))
+            return;
+    for (uint32_t first = 0; first < members->count; first += cycles) {
+        struct member *own = &members->items[first], *latest = own;
+
+        for (uint32_t i = 1; i < cycles; i++)
+            latest = began_at(own[i].digest) >= began_at(latest->digest) ? &own[i] : latest;
+        for (uint32_t i = 0; i < cycles; i++)
+            if (&own[i] != latest)
+                leave_out(arena, job, own[i].digest, SOURCE_UNRELATED);
+        members->items[first / cycles] = *latest;
+    }
+    job->other_captures = members->count - members->count / cycles;
+    members->count /= cycles;
+}
+
 bool membership_number(struct arena *arena, struct members *members, struct job *job,
                        struct error *err)
 {
     int64_t next = 0;
 
-    job->rank_source = choose_source(members);
+    job->rank_source = choose_source(arena, members);
     for (uint32_t i = 0; i < members->count; i++) {
         struct digest *digest = members->items[i].digest;
 
@@ -150,6 +190,7 @@ bool membership_number(struct arena *arena, struct members *members, struct job 
         next += digest->ranks.count;
     }
     VEC_SORT(members, compare_members);
+    keep_latest_cycle(arena, members, job);
     for (uint32_t i = 0; i < members->count; i++) {
         if (i > 0 &&
             !check_neighbours(arena, members->items[i - 1].digest, members->items[i].digest, err))
@@ -174,14 +215,41 @@ static bool ran_together(const struct digest *a, const struct digest *b)
     return are_apart && shared_ns * 2 > (double)MIN(a->wall_ns, b->wall_ns);
 }
 
-bool membership_check(const struct job *job, struct error *err)
+static bool share_a_kernel(struct arena *arena, const struct digest *a, const struct digest *b)
+{
+    const struct kernel_list *x = &a->sums.kernels.all, *y = &b->sums.kernels.all;
+    struct arena *scratch = arena_child(arena);
+    struct strings names = {0};
+    bool is_shared = false;
+
+    for (uint32_t i = 0; i < x->count; i++)
+        strings_add(scratch, &names, slice_of(x->items[i].name));
+    for (uint32_t i = 0; i < y->count; i++)
+        is_shared |= strings_find(&names, slice_of(y->items[i].name)) != NONE;
+    arena_free(scratch);
+    return is_shared;
+}
+
+/* A name is believed if the files are alike, and most of the numbers before it are there. */
+static bool names_fit(struct arena *arena, const struct job *job, const struct job_rank *rank)
+{
+    const struct job_rank *first = job->ranks.items;
+
+    return job->rank_source == RANKS_BY_NAME &&
+           (rank->party->met > 0 || (job->missing_count <= job->ranks.count &&
+                                     (rank->party->count > 0) == (first->party->count > 0) &&
+                                     share_a_kernel(arena, first->file, rank->file)));
+}
+
+bool membership_check(struct arena *arena, const struct job *job, struct error *err)
 {
     const struct digest *first = job->files.items[0];
 
-    for (uint32_t i = 0; i < job->ranks.count && job->rank_source == RANKS_BY_FILE; i++) {
+    for (uint32_t i = 0; i < job->ranks.count && job->rank_source != RANKS_RECORDED; i++) {
         const struct job_rank *rank = &job->ranks.items[i];
 
-        if (rank->file != first && !rank->party->is_in_step && !ran_together(first, rank->file))
+        if (rank->file != first && !rank->party->is_in_step && !ran_together(first, rank->file) &&
+            !names_fit(arena, job, rank))
             return refuse(first, rank->file,
                           "`gpuscope diff` compares two runs; if they are ranks of one job, say "
                           "--job",

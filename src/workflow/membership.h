@@ -26,6 +26,6 @@ bool membership_number(struct arena *arena, struct members *members, struct job 
                        struct error *err);
 
 /* After job_assess(): fails unless something shows that the files were recorded together. */
-bool membership_check(const struct job *job, struct error *err);
+bool membership_check(struct arena *arena, const struct job *job, struct error *err);
 
 #endif

@@ -7,7 +7,7 @@
 
 #define HIGHEST_RANK 10000000
 
-/* The number after the last "rank" in a path. */
+/* The number after the last "rank" in a path, unless that is a local one. */
 static int64_t rank_in(const char *path)
 {
     int64_t rank = UNKNOWN;
@@ -16,7 +16,9 @@ static int64_t rank_in(const char *path)
         const char *digits = at + strlen("rank");
 
         digits += *digits == '_' || *digits == '-' || *digits == '.' || *digits == '=';
-        if (is_digit(*digits) && strtoll(digits, NULL, 10) <= HIGHEST_RANK)
+        struct slice before = slice_between(path, at);
+        if (!slice_ends(before, "local") && !slice_ends(before, "local_") && is_digit(*digits) &&
+            strtoll(digits, NULL, 10) <= HIGHEST_RANK)
             rank = strtoll(digits, NULL, 10);
     }
     return rank;
