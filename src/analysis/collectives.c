@@ -45,8 +45,12 @@ static struct collective describe_group(const struct trace *trace, uint32_t end)
 
     for (uint32_t seen = 0; at-- > 0 && seen < MOST_GROUPED_CALLS; seen++) {
         const struct collective *call = described_by(trace, line.order[at]);
+        const char *name = trace_text(trace, call->operation);
 
-        if (text_starts(trace_text(trace, call->operation), "ncclGroup"))
+        /* The calls of a group inside this one go into the same kernel. */
+        if (strcmp(name, "ncclGroupEnd") == 0 && sized > 0)
+            sized++;
+        if (text_starts(name, "ncclGroup"))
             break;
         if (found.operation && type_of(trace, call) != type_of(trace, &found))
             return collective_named(0);
