@@ -102,6 +102,7 @@ class Report:
     strings: dict = field(default_factory=lambda: {"": 0})
     gpus: list = field(default_factory=lambda: [A100])
     numbering: list = field(default_factory=list)
+    schemas: list = field(default_factory=list)
 
     @property
     def process(self):
@@ -136,6 +137,18 @@ class Report:
             {1: event_type, 102: {1: event_type, 2: start, **until, **text, **place}}
         )
 
+    def payload(self, *payloads):
+        """Gives the last NVTX event these, each a schema's id and bytes."""
+        self.events[-1][102][8] = {9: [{1: schema, 2: data} for schema, data in payloads]}
+
+    def schema(self, domain, schema, entries, size):
+        """An entry is a name, a type, an offset and flags."""
+        listed = [
+            {number: value for number, value in zip((7, 1, 3, 2), entry) if value}
+            for entry in entries
+        ]
+        self.schemas.append({1: self.process, 2: {1: schema, 2: 1, 4: listed, 6: size, 9: domain}})
+
     def memory(self, at, address, size, is_free=False, kind=2, device=0):
         block = {6: address, 7: 1, 8: size, 9: kind, 10: int(is_free)}
         self.events.append({1: 117, 123: {1: at, 2: at, 3: device, 4: 1, 5: self.process, **block}})
@@ -155,6 +168,7 @@ class Report:
         head = plain_frame(session()) + plain_frame(true_counts | (counts or {})) + b"".join(frames)
         machine = {1: MACHINE, 2: {7: self.gpus, 9: self.numbering}}
         tail = frame({1: list(self.strings)}) + plain_frame({1: machine, 10: 3})
+        tail += frame({3: self.schemas}) if self.schemas else b""
         return {
             "Raw Sampling Data": b"QDTEXT00" + head + tail,
             "Sampling Data Offsets": encode({1: "lz4", 2: len(head)}),

@@ -275,7 +275,8 @@ static bool plan_columns(const struct database *database, const struct layout *l
         const char *names = plan->scan->columns[i] ? plan->scan->columns[i] : "";
         bool required = *names == '!';
 
-        plan->is_text[i] = names[required] == '$';
+        plan->is_hex[i] = names[required] == '#';
+        plan->is_text[i] = names[required] == '$' || plan->is_hex[i];
         plan->is_real[i] = names[required] == '%';
         names += required + plan->is_text[i] + plan->is_real[i];
         plan->fields[i] = find_field(layout, names);
@@ -322,6 +323,16 @@ static double row_real(const struct database *database, int column)
                : NAN;
 }
 
+/* As in the page decoder, a number has no bytes. */
+static void put_hex_of(struct buffer *sql, const char *column)
+{
+    buffer_put(sql, "CASE WHEN typeof(");
+    put_identifier(sql, column);
+    buffer_put(sql, ") IN ('blob', 'text') THEN hex(");
+    put_identifier(sql, column);
+    buffer_put(sql, ") END");
+}
+
 static bool library_scan(struct database *database, const struct layout *layout,
                          const struct scan_plan *plan, struct error *err)
 {
@@ -333,6 +344,8 @@ static bool library_scan(struct database *database, const struct layout *layout,
         buffer_put(&sql, i == 0 ? "SELECT " : ", ");
         if (plan->fields[i] == NONE)
             buffer_put(&sql, "NULL");
+        else if (plan->is_hex[i])
+            put_hex_of(&sql, layout->columns.items[plan->fields[i]].name);
         else
             put_identifier(&sql, layout->columns.items[plan->fields[i]].name);
     }

@@ -13,8 +13,9 @@ union cell {
     const char *text;
 };
 
-/* A column is given by name, after "!" if the table must have it, then "$" if it holds text or "%"
- * reals. "a|b" takes the first that exists. NULL entries are skipped. */
+/* A column is given by name, after "!" if the table must have it, then "$" if it holds text, "%"
+ * reals, or "#" bytes, which come as a text of hexadecimal digits. "a|b" takes the first that
+ * exists. NULL entries are skipped. */
 struct scan {
     const char *table;
     const char *const *columns;
@@ -25,6 +26,10 @@ struct scan {
 };
 
 #define SCAN_MOST_COLUMNS 32
+
+/* Spells bytes as a "#" column does: two digits each, in upper case. Returns the end; adds no NUL.
+ */
+char *cell_put_hex(char *at, struct slice bytes);
 
 struct database *database_open(struct arena *arena, struct input *input, struct error *err);
 

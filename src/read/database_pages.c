@@ -192,6 +192,24 @@ static const char *decode_text(struct arena *arena, uint64_t type, const uint8_t
     return number == UNKNOWN ? "" : text_format(arena, "%" PRId64, number);
 }
 
+char *cell_put_hex(char *at, struct slice bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++) {
+        *at++ = "0123456789ABCDEF"[(unsigned char)bytes.at[i] >> 4];
+        *at++ = "0123456789ABCDEF"[bytes.at[i] & 15];
+    }
+    return at;
+}
+
+static const char *decode_hex(struct arena *arena, uint64_t type, const uint8_t *at, uint64_t size)
+{
+    if (type < 12)
+        return "";
+    char *hex = NEW_ARRAY(arena, char, 2 * size + 1);
+    *cell_put_hex(hex, (struct slice){(const char *)at, size}) = '\0';
+    return hex;
+}
+
 static bool decode_record(const struct walk *walk, struct batch *batch, struct slice record,
                           int64_t rowid, union cell *cells)
 {
@@ -212,7 +230,8 @@ static bool decode_record(const struct walk *walk, struct batch *batch, struct s
         if (size > record.size - offset)
             return false;
         if (cell && walk->plan->is_text[cell - 1])
-            cells[cell - 1].text = decode_text(batch->texts, type, start + offset, size);
+            cells[cell - 1].text = (walk->plan->is_hex[cell - 1] ? decode_hex : decode_text)(
+                batch->texts, type, start + offset, size);
         else if (cell && walk->plan->is_real[cell - 1])
             cells[cell - 1].real = decode_real(type, start + offset, size);
         else if (cell && type == 0 && field == walk->plan->rowid_field)

@@ -17,6 +17,7 @@ struct scan_plan {
     uint32_t rowid_field;               /* the field that stands for the rowid, or NONE */
     uint32_t fields[SCAN_MOST_COLUMNS]; /* NONE where the table lacks the column */
     bool is_text[SCAN_MOST_COLUMNS], is_real[SCAN_MOST_COLUMNS];
+    bool is_hex[SCAN_MOST_COLUMNS]; /* such a column is also text */
 };
 
 /* False for a table without rowids, whose pages are laid out as an index. */

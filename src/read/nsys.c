@@ -19,6 +19,11 @@ uint32_t nsys_process(struct nsys *nsys, int64_t global_id)
     return trace_process(nsys->trace, global_id >> 2 * ID_BITS, global_id >> ID_BITS & ID_MASK);
 }
 
+int64_t nsys_global_pid(int64_t global_id)
+{
+    return global_id == UNKNOWN ? UNKNOWN : global_id & ~ID_MASK;
+}
+
 uint32_t nsys_thread(struct nsys *nsys, int64_t global_id)
 {
     if (nsys->recent_thread == NONE || nsys->recent_tid != global_id) {
@@ -326,5 +331,6 @@ bool nsys_read(struct arena *scratch, struct nsys_source source, struct trace *t
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (!nsys_scan(&nsys, steps[i].table, steps[i].row, &nsys, err))
             return false;
-    return nsys_read_nvtx(&nsys, err) && nsys_describe_devices(&nsys, err);
+    return nsys_read_nvtx(&nsys, err) && nsys_read_nccl(&nsys, err) &&
+           nsys_describe_devices(&nsys, err);
 }

@@ -28,6 +28,10 @@ struct nsys_stream {
     int64_t stream;
 };
 
+struct nsys_domain {
+    int64_t global_pid, id;
+};
+
 struct nsys {
     struct arena *arena;
     struct nsys_source source;
@@ -35,6 +39,7 @@ struct nsys {
     struct text_pool strings;
     TABLE(struct nsys_numbering) numbering;
     TABLE(struct nsys_stream) streams;
+    TABLE(struct nsys_domain) nccl_domains;
     struct id_map call_names;
     int64_t recent_tid;
     uint32_t recent_thread;
@@ -47,6 +52,9 @@ bool nsys_scan(struct nsys *nsys, enum nsys_table table, nsys_row_fn *row, void 
 uint32_t nsys_process(struct nsys *nsys, int64_t global_id);
 uint32_t nsys_thread(struct nsys *nsys, int64_t global_id);
 
+/* The globalPid of a globalTid; UNKNOWN stays so. It adds nothing to the trace. */
+int64_t nsys_global_pid(int64_t global_id);
+
 /* Call it before any stream is looked up. */
 bool nsys_read_numbering(struct nsys *nsys, struct error *err);
 uint32_t nsys_device(struct nsys *nsys, uint32_t process, int64_t device_id);
@@ -56,5 +64,8 @@ uint32_t nsys_stream(struct nsys *nsys, int64_t global_pid, int64_t device_id, i
 bool nsys_describe_devices(struct nsys *nsys, struct error *err);
 
 bool nsys_read_nvtx(struct nsys *nsys, struct error *err);
+
+/* Call it after nsys_read_nvtx(), which finds NCCL's domains. */
+bool nsys_read_nccl(struct nsys *nsys, struct error *err);
 
 #endif

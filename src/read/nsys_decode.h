@@ -23,6 +23,12 @@ bool nsys_decode_strings(const struct nsys_decoding *decoding);
 /* Sets `*found` if the frame describes a machine, and passes over any other. */
 bool nsys_decode_machines(const struct nsys_decoding *decoding, bool *found);
 
+/* Passes over a frame that holds no schemas of NVTX payloads. */
+void nsys_decode_schemas(const struct nsys_decoding *decoding);
+
+/* `range` is an event's row of NSYS_NVTX, and `value` the message with its payloads, if any. */
+void nsys_decode_payload(struct nsys_batch *batch, const int64_t *range, struct slice value);
+
 static inline bool nsys_frame_damaged(const struct nsys_decoding *decoding)
 {
     return nsys_damaged(decoding->container, decoding->frame->at, "the frame", decoding->err);

@@ -222,7 +222,7 @@ static bool decode_call(const struct nsys_decoding *decoding, const struct nsys_
 
 static bool decode_nvtx(const struct nsys_decoding *decoding, const struct nsys_message *event)
 {
-    enum { TYPE = 1, AT, TEXT = 7, THREAD = 9, UNTIL, TEXT_ID = 12, DOMAIN };
+    enum { TYPE = 1, AT, TEXT = 7, VALUE, THREAD, UNTIL, TEXT_ID = 12, DOMAIN };
     struct nsys_message nvtx;
 
     if (!read_body(decoding, event, FIELDS(TYPE, AT), &nvtx))
@@ -236,6 +236,8 @@ static bool decode_nvtx(const struct nsys_decoding *decoding, const struct nsys_
         [NVTX_DOMAIN] = message_number(&nvtx, DOMAIN),
     };
     nsys_batch_add(decoding->batch, NSYS_NVTX, row, message_bytes(&nvtx, TEXT));
+    if (nvtx.has_bytes & FIELD(VALUE))
+        nsys_decode_payload(decoding->batch, row, message_bytes(&nvtx, VALUE));
     return true;
 }
 

@@ -35,7 +35,10 @@ static void survey_event(void *arg, const union cell *cells)
     nvtx->last_ns = MAX(nvtx->last_ns, MAX(cells[NVTX_START].number, cells[NVTX_END].number));
     if (cells[NVTX_TYPE].number == DOMAIN_CREATE) {
         struct domain domain = domain_key(nvtx, cells);
+        struct nsys_domain global = {nsys_global_pid(cells[NVTX_THREAD].number), domain.id};
 
+        if (slice_is(label_of(nvtx, cells), "NCCL"))
+            TABLE_INTERN(nvtx->nsys->arena, &nvtx->nsys->nccl_domains, &global);
         domain.name = trace_string(nvtx->nsys->trace, label_of(nvtx, cells));
         TABLE_ADD(nvtx->nsys->arena, &nvtx->domains, &domain, offsetof(struct domain, name));
     }

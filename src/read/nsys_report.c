@@ -121,10 +121,12 @@ static bool read_closing(struct report_reader *reader, struct error *err)
 
     if (!next_frame(reader, container->end, err) || !nsys_decode_strings(&decoding))
         return false;
-    while (reader->at < container->end)
+    while (reader->at < container->end) {
         if (!next_frame(reader, container->end, err) ||
             !nsys_decode_machines(&decoding, &has_machine))
             return false;
+        nsys_decode_schemas(&decoding);
+    }
     nsys_store_take(&reader->store, decoding.batch);
     /* Without it, the GPUs of two processes could be taken for one. */
     return has_machine ||

@@ -68,6 +68,18 @@ static const char *const nvtx_columns[] = {
     [NVTX_DOMAIN] = "domainId",
 };
 
+static const char *const payload_columns[] = {
+    [PAYLOAD_START] = "start",      [PAYLOAD_END] = "end",         [PAYLOAD_NAME] = "textId",
+    [PAYLOAD_THREAD] = "globalTid", [PAYLOAD_DOMAIN] = "domainId", [PAYLOAD_BYTES] = "#binaryData",
+    [PAYLOAD_JSON] = "$jsonText",
+};
+
+static const char *const entry_columns[] = {
+    [ENTRY_DOMAIN] = "domainId", [ENTRY_SCHEMA] = "schemaId", [ENTRY_INDEX] = "idx",
+    [ENTRY_FLAGS] = "flags",     [ENTRY_TYPE] = "type",       [ENTRY_OFFSET] = "offset",
+    [ENTRY_NAME] = "$name",
+};
+
 /* The second spellings are those of 2020. */
 static const char *const gpu_columns[] = {
     [GPU_ID] = "id|deviceId",
@@ -110,6 +122,8 @@ static const struct scan tables[NSYS_TABLES] = {
     [NSYS_CPU_FAULTS] = TABLE_OF("CUDA_UM_CPU_PAGE_FAULT_EVENTS", fault_columns),
     [NSYS_GPU_FAULTS] = TABLE_OF("CUDA_UM_GPU_PAGE_FAULT_EVENTS", fault_columns),
     [NSYS_NVTX] = TABLE_OF("NVTX_EVENTS", nvtx_columns),
+    [NSYS_PAYLOADS] = TABLE_OF("NVTX_EVENTS", payload_columns),
+    [NSYS_SCHEMA_ENTRIES] = TABLE_OF("NVTX_PAYLOAD_SCHEMA_ENTRIES", entry_columns),
     [NSYS_DIAGNOSTICS] = TABLE_OF("DIAGNOSTIC_EVENT", diagnostic_columns),
     [NSYS_START_TIME] = TABLE_OF("TARGET_INFO_SESSION_START_TIME", start_columns),
     [NSYS_NUMBERING] = TABLE_OF("TARGET_INFO_CUDA_DEVICE", numbering_columns),

@@ -23,6 +23,8 @@ static const struct layout {
     [NSYS_CPU_FAULTS] = {FAULT_PROCESS + 1, NO_TEXT},
     [NSYS_GPU_FAULTS] = {FAULT_COLUMNS, NO_TEXT},
     [NSYS_NVTX] = {NVTX_COLUMNS, NVTX_TEXT},
+    [NSYS_PAYLOADS] = {PAYLOAD_JSON, PAYLOAD_BYTES},
+    [NSYS_SCHEMA_ENTRIES] = {ENTRY_COLUMNS, ENTRY_NAME},
     [NSYS_DIAGNOSTICS] = {1, 0},
     [NSYS_START_TIME] = {1, NO_TEXT},
     [NSYS_NUMBERING] = {NUMBERING_COLUMNS, NO_TEXT},
@@ -100,6 +102,7 @@ static void scan_piece(struct slice piece, struct layout layout, nsys_row_fn *ro
     int64_t numbers[KERNEL_COLUMNS] = {0};
     union cell cells[KERNEL_COLUMNS];
 
+    cells[PAYLOAD_JSON].text = ""; /* the one column that is not stored */
     for (const char *at = piece.at, *end = at + piece.size; at < end;) {
         for (int i = 0; i < layout.columns; i++) {
             numbers[i] += take_difference(&at, end);

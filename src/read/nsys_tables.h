@@ -6,23 +6,25 @@
 #include "read/database.h"
 
 enum nsys_table {
-    NSYS_STRINGS,       /* STRING_ */
-    NSYS_KERNELS,       /* WORK_, then KERNEL_ */
-    NSYS_COPIES,        /* WORK_, then COPY_ */
-    NSYS_MEMSETS,       /* WORK_, then COPY_BYTES */
-    NSYS_GRAPHS,        /* WORK_ */
-    NSYS_CALLS,         /* CALL_ */
-    NSYS_OVERHEAD,      /* CALL_ */
-    NSYS_WAITS,         /* WAIT_ */
-    NSYS_EVENT_RECORDS, /* WAIT_ */
-    NSYS_MEMORY_USE,    /* USE_ */
-    NSYS_CPU_FAULTS,    /* FAULT_, up to the process */
-    NSYS_GPU_FAULTS,    /* FAULT_ */
-    NSYS_NVTX,          /* NVTX_ */
-    NSYS_DIAGNOSTICS,   /* one column: the text */
-    NSYS_START_TIME,    /* one column: Unix nanoseconds */
-    NSYS_NUMBERING,     /* NUMBERING_ */
-    NSYS_GPUS,          /* GPU_ */
+    NSYS_STRINGS,        /* STRING_ */
+    NSYS_KERNELS,        /* WORK_, then KERNEL_ */
+    NSYS_COPIES,         /* WORK_, then COPY_ */
+    NSYS_MEMSETS,        /* WORK_, then COPY_BYTES */
+    NSYS_GRAPHS,         /* WORK_ */
+    NSYS_CALLS,          /* CALL_ */
+    NSYS_OVERHEAD,       /* CALL_ */
+    NSYS_WAITS,          /* WAIT_ */
+    NSYS_EVENT_RECORDS,  /* WAIT_ */
+    NSYS_MEMORY_USE,     /* USE_ */
+    NSYS_CPU_FAULTS,     /* FAULT_, up to the process */
+    NSYS_GPU_FAULTS,     /* FAULT_ */
+    NSYS_NVTX,           /* NVTX_ */
+    NSYS_PAYLOADS,       /* PAYLOAD_ */
+    NSYS_SCHEMA_ENTRIES, /* ENTRY_ */
+    NSYS_DIAGNOSTICS,    /* one column: the text */
+    NSYS_START_TIME,     /* one column: Unix nanoseconds */
+    NSYS_NUMBERING,      /* NUMBERING_ */
+    NSYS_GPUS,           /* GPU_ */
     NSYS_TABLES,
 };
 
@@ -103,6 +105,36 @@ enum {
     NVTX_THREAD,
     NVTX_DOMAIN,
     NVTX_COLUMNS,
+};
+
+/* NVTX events with their extended payloads. A source may leave out the events that have none. */
+enum {
+    PAYLOAD_START,
+    PAYLOAD_END,
+    PAYLOAD_NAME,
+    PAYLOAD_THREAD,
+    PAYLOAD_DOMAIN,
+    PAYLOAD_BYTES, /* in hexadecimal */
+    PAYLOAD_JSON,  /* only an export has it */
+    PAYLOAD_COLUMNS,
+};
+
+/* The bytes start with four 64-bit words: the number of payloads, then the first one's schema,
+ * size and offset. NCCL gives one payload of a few words; several, or a larger one, are not read.
+ */
+#define PAYLOAD_HEADER_BYTES 32
+#define PAYLOAD_MOST_BYTES 256
+
+enum {
+    ENTRY_PROCESS, /* an export lacks it */
+    ENTRY_DOMAIN,
+    ENTRY_SCHEMA,
+    ENTRY_INDEX,
+    ENTRY_FLAGS,
+    ENTRY_TYPE,
+    ENTRY_OFFSET,
+    ENTRY_NAME,
+    ENTRY_COLUMNS,
 };
 
 enum { NUMBERING_GPU_ID, NUMBERING_CUDA_ID, NUMBERING_PID, NUMBERING_COLUMNS };

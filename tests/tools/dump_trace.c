@@ -91,6 +91,22 @@ static void put_host(const struct trace *trace)
     }
 }
 
+/* Those that say more than their name. */
+static void put_messages(const struct trace *trace)
+{
+    for (uint32_t i = 0; i < trace->messages.count; i++) {
+        const struct span *span = &trace->messages.items[i];
+        const struct collective *collective = &trace->collectives.items[span->detail];
+
+        if (collective->elements == UNKNOWN)
+            continue;
+        begin_row("message", trace_text(trace, collective->operation));
+        NUMBERS(collective->elements, collective->element_bytes, collective->is_per_rank,
+                collective->group_size);
+        printf("\t%s", trace_text(trace, collective->group));
+    }
+}
+
 static void put_events(const struct trace *trace)
 {
     for (uint32_t i = 0; i < trace->waits.count; i++) {
@@ -155,6 +171,7 @@ static bool dump(void *arg, struct error *err)
     for (uint32_t i = 0; i < trace->ops.count; i++)
         put_op(trace, &trace->ops.items[i]);
     put_host(trace);
+    put_messages(trace);
     put_events(trace);
     printf("\n");
     return true;
