@@ -1,4 +1,4 @@
-"""NCCL's payloads as the real nsys records and exports them. nccl_stand_in.c plays NCCL."""
+"""NCCL's payloads as the real nsys records and exports them. bench/nccl_stand_in.c plays NCCL."""
 
 import os
 import sqlite3
@@ -34,7 +34,7 @@ def nsys():
 
 def record(nsys, folder, *generations):
     """One process for each generation of layouts. It records no variable of ours."""
-    source, include = Path(__file__).with_name("nccl_stand_in.c"), nsys.parent / "nvtx/include"
+    source, include = ROOT / "bench/nccl_stand_in.c", nsys.parent / "nvtx/include"
     subprocess.run(["cc", "-I", include, source, "-o", folder / "program", "-ldl"], check=True)
     options = ["--trace=nvtx", "--sample=none", "--cpuctxsw=none", "-o", "own"]
     subprocess.run(
