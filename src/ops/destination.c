@@ -103,32 +103,72 @@ bool destination_choose(const struct invocation *invocation, const char *input,
     return spares(destination->path, input, err) && (!output || spares(path, input, err));
 }
 
-bool destination_write(const struct invocation *invocation, const struct destination *destination,
-                       const struct report *report, struct error *err)
+/* A report, or if there is a diff, that alone. */
+struct document {
+    const struct report *report, *baseline; /* the second may be NULL */
+    const struct diff *diff;
+};
+
+static void write_document(const struct document *document, enum report_format format,
+                           struct text_style style, struct sink *sink)
+{
+    if (document->diff)
+        diff_write(document->diff, format, style, sink);
+    else
+        report_write(document->report, format, style, sink);
+}
+
+static bool spares_sources(const char *path, const struct report *report, struct error *err)
+{
+    struct sources sources = report_sources(report);
+
+    for (uint32_t i = 0; i < sources.count; i++)
+        if (!spares(path, sources.items[i].path, err))
+            return false;
+    for (uint32_t i = 0; i < report->job->failures.count; i++)
+        if (!spares(path, report->job->failures.items[i].path, err))
+            return false;
+    return true;
+}
+
+static bool publish(const struct invocation *invocation, const struct destination *destination,
+                    const struct document *document, struct error *err)
 {
     const struct display *display = invocation->display;
 
     if (!destination->path) {
-        report_write(report, destination->format,
-                     (struct text_style){display->width, display->colour}, invocation->out);
+        write_document(document, destination->format,
+                       (struct text_style){display->width, display->colour}, invocation->out);
         return true;
     }
-    struct sources sources = report_sources(report);
-    for (uint32_t i = 0; i < sources.count; i++)
-        if (!spares(destination->path, sources.items[i].path, err))
-            return false;
-    for (uint32_t i = 0; i < report->job->failures.count; i++)
-        if (!spares(destination->path, report->job->failures.items[i].path, err))
-            return false;
+    if (!spares_sources(destination->path, document->report, err) ||
+        (document->baseline && !spares_sources(destination->path, document->baseline, err)))
+        return false;
     if (destination->folder && !outfile_make_folder(invocation->arena, destination->folder, err))
         return false;
     struct outfile *file = outfile_open(invocation->arena, destination->path, err);
     if (!file)
         return false;
-    report_write(report, destination->format, (struct text_style){FILE_WIDTH, false}, &file->sink);
+    write_document(document, destination->format, (struct text_style){FILE_WIDTH, false},
+                   &file->sink);
     if (!outfile_commit(file, err))
         return false;
     if (display->wrote)
         display->wrote(destination->path);
     return true;
+}
+
+bool destination_write(const struct invocation *invocation, const struct destination *destination,
+                       const struct report *report, struct error *err)
+{
+    return publish(invocation, destination, &(struct document){report, report->baseline, NULL},
+                   err);
+}
+
+bool destination_write_diff(const struct invocation *invocation,
+                            const struct destination *destination, const struct diff *diff,
+                            const struct report *before, const struct report *after,
+                            struct error *err)
+{
+    return publish(invocation, destination, &(struct document){after, before, diff}, err);
 }

@@ -3,35 +3,21 @@
 #include <inttypes.h>
 
 const struct section *const report_sections[] = {
-    &section_overview,
-    &section_recommendations,
-    &section_ranks,
-    &section_devices,
-    &section_idle,
-    &section_critical_path,
-    &section_steps,
-    &section_hotspots,
-    &section_categories,
-    &section_short_kernels,
-    &section_fusion,
-    &section_resources,
-    &section_warmup,
-    &section_copies,
-    &section_communication,
-    &section_paging,
-    &section_calls,
-    &section_ranges,
-    &section_operators,
-    &section_memory,
-    &section_monitor,
-    &section_thermal,
-    &section_counters,
-    &section_roofline,
-    &section_stalls,
-    &section_source,
-    &section_quality,
-    &section_recording,
-    NULL,
+    &section_overview,      &section_recommendations,
+    &section_ranks,         &section_devices,
+    &section_idle,          &section_critical_path,
+    &section_steps,         &section_hotspots,
+    &section_categories,    &section_short_kernels,
+    &section_fusion,        &section_resources,
+    &section_warmup,        &section_copies,
+    &section_communication, &section_paging,
+    &section_calls,         &section_ranges,
+    &section_operators,     &section_memory,
+    &section_monitor,       &section_thermal,
+    &section_counters,      &section_roofline,
+    &section_stalls,        &section_source,
+    &section_diff,          &section_quality,
+    &section_recording,     NULL,
 };
 
 /* What people are shown of a report on source alone. The others would all be empty. */
@@ -82,7 +68,8 @@ static void add_heading(const struct report *report, const struct section *secti
                         struct page *page)
 {
     bool is_of_focus = job_has_files(report->job) && !section->is_job_wide &&
-                       section != &section_ranks && section != &section_quality;
+                       section != &section_ranks && section != &section_quality &&
+                       section != &section_diff;
 
     if (is_of_focus)
         page_add(page, BLOCK_HEADING, "%s (rank %" PRId64 ")", section->title,

@@ -13,8 +13,10 @@ struct report {
     struct quality quality;
     struct verdict verdict;
     struct recommendations recommendations;
-    const char *timestamp; /* ISO 8601 */
-    int64_t top_kernels;   /* 0: all */
+    const struct report *baseline;       /* or NULL */
+    const struct comparison *comparison; /* with it */
+    const char *timestamp;               /* ISO 8601 */
+    int64_t top_kernels;                 /* 0: all */
     bool is_verbose;
 };
 

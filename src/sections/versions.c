@@ -16,7 +16,7 @@ const char *contract_version(const struct report *report)
         return "0.3.3";
     if (report->analysis->collectives.runs.count > 0)
         return "0.3.2";
-    if (hotspots_have_source(report))
+    if (hotspots_have_source(report) || report->comparison)
         return "0.3.1";
     return "0.3.0";
 }
