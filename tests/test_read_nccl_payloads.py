@@ -113,6 +113,14 @@ def test_another_librarys_payloads_are_not_read(gpuscope, tmp_path, form):
     assert sizes(gpuscope, one_all_reduce("other").write(tmp_path, form)) == [None]
 
 
+def test_a_domain_whose_name_is_not_recorded(gpuscope, tmp_path):
+    path = edit(
+        one_all_reduce().write(tmp_path, "blobs"), "DELETE FROM NVTX_EVENTS WHERE start = 1"
+    )
+
+    assert sizes(gpuscope, path) == [4096]
+
+
 @pytest.mark.parametrize("form", ["native", "blobs"])
 @pytest.mark.parametrize(
     ("kind", "offset", "flags"),

@@ -28,6 +28,14 @@ static struct domain domain_key(struct nvtx *nvtx, const union cell *cells)
                            cells[NVTX_DOMAIN].number, 0};
 }
 
+static void note_nccl_domain(struct nsys *nsys, const union cell *cells)
+{
+    struct nsys_domain domain = {nsys_global_pid(cells[NVTX_THREAD].number),
+                                 cells[NVTX_DOMAIN].number};
+
+    TABLE_INTERN(nsys->arena, &nsys->nccl_domains, &domain);
+}
+
 static void survey_event(void *arg, const union cell *cells)
 {
     struct nvtx *nvtx = arg;
@@ -35,10 +43,9 @@ static void survey_event(void *arg, const union cell *cells)
     nvtx->last_ns = MAX(nvtx->last_ns, MAX(cells[NVTX_START].number, cells[NVTX_END].number));
     if (cells[NVTX_TYPE].number == DOMAIN_CREATE) {
         struct domain domain = domain_key(nvtx, cells);
-        struct nsys_domain global = {nsys_global_pid(cells[NVTX_THREAD].number), domain.id};
 
         if (slice_is(label_of(nvtx, cells), "NCCL"))
-            TABLE_INTERN(nvtx->nsys->arena, &nvtx->nsys->nccl_domains, &global);
+            note_nccl_domain(nvtx->nsys, cells);
         domain.name = trace_string(nvtx->nsys->trace, label_of(nvtx, cells));
         TABLE_ADD(nvtx->nsys->arena, &nvtx->domains, &domain, offsetof(struct domain, name));
     }
@@ -60,6 +67,9 @@ static void add_range(void *arg, const union cell *cells)
         .thread = nsys_thread(nvtx->nsys, cells[NVTX_THREAD].number),
         .detail = domain == NONE ? 0 : (uint32_t)nvtx->domains.items[domain].name,
     };
+    /* Some files lack the event that names a domain. */
+    if (domain == NONE && key.id > 0 && slice_starts(label_of(nvtx, cells), "nccl"))
+        note_nccl_domain(nvtx->nsys, cells);
     trace->notes[NOTE_UNCLOSED_RANGES] += cells[NVTX_END].number == UNKNOWN;
     trace_add_marker(trace, range, label_of(nvtx, cells));
 }
