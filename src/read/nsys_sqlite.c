@@ -135,12 +135,32 @@ struct exported {
     struct database *database;
 };
 
+static void count_omission(void *arg, const union cell *cells)
+{
+    *(int *)arg += strcmp(cells[1].text, "false") == 0 &&
+                   (strcmp(cells[0].text, "EXPORT_PARAM_INCLUDE_JSON") == 0 ||
+                    strcmp(cells[0].text, "EXPORT_PARAM_INCLUDE_BLOBS") == 0);
+}
+
+/* Most exports say that they have neither form of payload, which saves a pass over the ranges. */
+static bool omits_payloads(const struct exported *exported)
+{
+    static const char *const columns[] = {"$name", "$value"};
+    int omitted = 0;
+    struct scan scan = {"META_DATA_EXPORT", columns, COUNT_OF(columns), count_omission, &omitted};
+    struct error ignored;
+
+    return database_scan(exported->arena, exported->database, &scan, &ignored) && omitted == 2;
+}
+
 static bool scan_table(void *arg, enum nsys_table table, nsys_row_fn *row, void *row_arg,
                        struct error *err)
 {
     const struct exported *exported = arg;
     struct scan scan = tables[table];
 
+    if (table == NSYS_PAYLOADS && omits_payloads(exported))
+        return true;
     if (table == NSYS_GPUS && database_has_table(exported->database, "TARGET_INFO_CUDA_GPU"))
         scan.table = "TARGET_INFO_CUDA_GPU";
     scan.row = row;
