@@ -128,8 +128,10 @@ static const char *phrase_sizes(struct arena *arena, const struct collective_cla
                              units_bytes(arena, class->most_bytes));
 }
 
-static void add_notes(struct arena *arena, const struct collective_table *table, struct page *page)
+static void add_notes(const struct report *report, struct page *page)
 {
+    struct arena *arena = report->arena;
+    const struct collective_table *table = &report->analysis->collectives;
     struct buffer text = {.arena = arena};
 
     buffer_put(&text, "A collective's time includes its wait for the last rank");
@@ -144,6 +146,10 @@ static void add_notes(struct arena *arena, const struct collective_table *table,
     if (table->unsized > 0)
         buffer_format(&text, " The size of %s is not recorded.",
                       units_counted(arena, table->unsized, "collective"));
+    if (table->unsized == table->runs.count &&
+        strcmp(report->analysis->trace->format, "nsys-sqlite") == 0)
+        buffer_put(&text, " An export leaves sizes out unless it is made with `--include-blobs "
+                          "true`; the `.nsys-rep` has them.");
     if (table->assumed > 0)
         buffer_format(&text, " The group of %s is not recorded, and is taken to be the whole job.",
                       units_counted(arena, table->assumed, "collective"));
@@ -180,7 +186,7 @@ static void add_blocks(const struct report *report, struct page *page)
                  units_rate(arena, class->best_gbps));
     }
     page_more(page, shown, table->classes.count, ALL_ROWS_HINT);
-    add_notes(arena, table, page);
+    add_notes(report, page);
 }
 
 static bool is_present(const struct report *report)
