@@ -20,7 +20,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET sqlite3>=3.31 zlib liblz4 jansson yaml-0.1)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET sqlite3>=3.31 zlib liblz4 jansson yaml-0.1
+                  libcrypto)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 GPUSCOPE_VERSION_TEXT="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla)

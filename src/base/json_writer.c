@@ -135,6 +135,14 @@ void jw_int(struct json_writer *w, const char *key, int64_t value)
     write_literal(w, key, digits);
 }
 
+void jw_u64(struct json_writer *w, const char *key, uint64_t value)
+{
+    char digits[24];
+
+    snprintf(digits, sizeof digits, "%" PRIu64, value);
+    write_literal(w, key, digits);
+}
+
 void jw_text(struct json_writer *w, const char *key, const char *value)
 {
     if (!value) {

@@ -28,6 +28,7 @@ void jw_end_selection(struct json_writer *w);
 void jw_null(struct json_writer *w, const char *key);
 void jw_bool(struct json_writer *w, const char *key, bool value);
 void jw_int(struct json_writer *w, const char *key, int64_t value);
+void jw_u64(struct json_writer *w, const char *key, uint64_t value);
 void jw_text(struct json_writer *w, const char *key, const char *value);
 void jw_texts(struct json_writer *w, const char *key, const char *const *values, size_t count);
 

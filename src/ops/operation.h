@@ -38,6 +38,7 @@ struct display {
     bool colour;
     bool is_advanced; /* the environment asks for the advanced recommendations */
     size_t width;
+    const char *program; /* as the user called it, for commands that are suggested; or NULL */
     /* Told of each file that was written. */
     void (*wrote)(const char *path);
     const char *monitor_log; /* one that the user's environment adds to a report, or NULL */
