@@ -84,17 +84,19 @@ static void answer(struct arena *arena, void *arg, size_t question)
     }
 }
 
-static void find_path(struct arena *arena, struct analysis *analysis)
+struct path analysis_path(struct arena *arena, const struct analysis *analysis, bool with_ops,
+                          int64_t *duration_ns)
 {
     struct arena *scratch = arena_child(arena);
     struct change nothing = {0};
     struct replay replay = replay_run(scratch, &analysis->graph, &nothing, NULL);
     struct replayed_span span = replay_span(&replay, NONE, INTERVAL_ALWAYS);
+    struct path path = replay_path(
+        arena, &replay, span, device_startup_end(devices_busiest(&analysis->devices)), with_ops);
 
-    analysis->path = replay_path(arena, &replay, span,
-                                 device_startup_end(devices_busiest(&analysis->devices)), false);
-    analysis->path_ns = span.after_ns;
+    *duration_ns = span.after_ns;
     arena_free(scratch);
+    return path;
 }
 
 const struct analysis *analysis_run(struct arena *arena, const struct trace *trace,
@@ -115,6 +117,6 @@ const struct analysis *analysis_run(struct arena *arena, const struct trace *tra
         analysis->limits =
             limits_analyze(arena, view, &analysis->kernels, &analysis->counters, &analysis->shapes);
     if (ok && analysis->devices.rows.count > 0)
-        find_path(arena, analysis);
+        analysis->path = analysis_path(arena, analysis, false, &analysis->path_ns);
     return ok ? analysis : NULL;
 }

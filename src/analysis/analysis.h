@@ -54,4 +54,8 @@ const struct analysis *analysis_run(struct arena *arena, const struct trace *tra
                                     const struct view_options *options,
                                     const struct control *control, struct error *err);
 
+/* The critical path, traced again. There must be GPU work in view. */
+struct path analysis_path(struct arena *arena, const struct analysis *analysis, bool with_ops,
+                          int64_t *duration_ns);
+
 #endif

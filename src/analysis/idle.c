@@ -36,11 +36,15 @@ struct explainer {
     uint32_t *next_call;         /* for each thread, the first call that no gap has passed */
     bool *has_run;               /* for each name */
     TABLE(struct blame) blames;
+    struct arena *list_arena;
+    struct gaps *list; /* or NULL */
 
     /* The gap at hand. */
     uint32_t op;
     uint32_t earlier_thread; /* that launched the operation before it, or NONE */
     int64_t gap_ns;
+    int64_t gap_parts_ns[IDLE_CAUSES], worst_ns[IDLE_CAUSES];
+    uint32_t worst_call[IDLE_CAUSES];
     unsigned counted[2]; /* the causes that it is counted under, in each account */
 
     /* Had the host not waited for the GPU, it would be this far ahead; so that much of the host
@@ -70,6 +74,31 @@ static void book(struct account *account, unsigned *counted, struct reason reaso
     *counted |= 1U << reason.cause;
 }
 
+static void note_part(struct explainer *e, struct reason reason, int64_t ns)
+{
+    e->gap_parts_ns[reason.cause] += ns;
+    if (reason.call != NONE && ns > e->worst_ns[reason.cause]) {
+        e->worst_ns[reason.cause] = ns;
+        e->worst_call[reason.cause] = reason.call;
+    }
+}
+
+static void list_gap(struct explainer *e, struct interval time)
+{
+    struct gap gap = {.time = time, .op = e->op};
+
+    for (enum cause cause = 0; cause < IDLE_CAUSES; cause++) {
+        gap.idle_ns += e->gap_parts_ns[cause];
+        gap.cause = e->gap_parts_ns[cause] > e->gap_parts_ns[gap.cause] ? cause : gap.cause;
+    }
+    gap.cause_ns = e->gap_parts_ns[gap.cause];
+    gap.call = e->worst_ns[gap.cause] ? e->worst_call[gap.cause] : NONE;
+    if (gap.idle_ns > 0)
+        *VEC_PUSH(e->list_arena, e->list) = gap;
+    memset(e->gap_parts_ns, 0, sizeof e->gap_parts_ns);
+    memset(e->worst_ns, 0, sizeof e->worst_ns);
+}
+
 static void book_whole(struct explainer *e, struct interval piece, struct reason reason)
 {
     struct idle_evidence *evidence = &e->time->evidence[reason.cause];
@@ -77,6 +106,8 @@ static void book_whole(struct explainer *e, struct interval piece, struct reason
     int64_t ns = interval_length(piece);
 
     book(&e->time->whole, &e->counted[0], reason, ns);
+    if (e->list)
+        note_part(e, reason, ns);
     if (ns > interval_length(evidence->longest)) {
         evidence->longest = piece;
         evidence->longest_before = e->op;
@@ -392,6 +423,8 @@ static void explain_gap(struct explainer *e, struct interval gap, uint32_t op)
          i < periods->count && periods->items[i].start_ns < gap.end_ns; i++)
         split(e, interval_clip(gap, periods->items[i]), &e->view->foreign[e->time->device],
               other_work, explain_piece, other_work);
+    if (e->list)
+        list_gap(e, gap);
 }
 
 /* A capture too short to have a steady state is still setting up until its first kernel. */
@@ -463,8 +496,8 @@ static uint32_t op_after(const struct trace *trace, uint32_t device, int64_t at_
     return last;
 }
 
-void idle_explain(struct arena *arena, const struct view *view, const struct loading *loading,
-                  struct device_time *time)
+static void explain(struct arena *arena, const struct view *view, const struct loading *loading,
+                    struct device_time *time, struct gaps *list)
 {
     const struct trace *trace = view->trace;
     struct explainer e = {.arena = arena_child(arena),
@@ -472,6 +505,8 @@ void idle_explain(struct arena *arena, const struct view *view, const struct loa
                           .trace = trace,
                           .loading = loading,
                           .time = time,
+                          .list_arena = arena,
+                          .list = list,
                           .earlier_thread = NONE};
     struct timeline line = view_device_ops(view, time->device);
     int64_t reach_ns = time->span.start_ns;
@@ -496,4 +531,24 @@ void idle_explain(struct arena *arena, const struct view *view, const struct loa
                     op_after(trace, time->device, time->span.end_ns));
     gather_evidence(&e);
     arena_free(e.arena);
+}
+
+void idle_explain(struct arena *arena, const struct view *view, const struct loading *loading,
+                  struct device_time *time)
+{
+    explain(arena, view, loading, time, NULL);
+}
+
+struct gaps idle_list_gaps(struct arena *arena, const struct view *view,
+                           const struct device_table *devices)
+{
+    const struct loading *loading = loading_find(arena, view);
+    struct gaps list = {0};
+
+    for (uint32_t i = 0; i < devices->rows.count; i++) {
+        struct device_time again = devices->rows.items[i];
+
+        explain(arena, view, loading, &again, &list);
+    }
+    return list;
 }

@@ -10,4 +10,20 @@
 void idle_explain(struct arena *arena, const struct view *view, const struct loading *loading,
                   struct device_time *time);
 
+struct gap {
+    struct interval time;
+    int64_t idle_ns, cause_ns; /* its part in view, and of that its main cause's */
+    enum cause cause;
+    uint32_t op;   /* that ended it */
+    uint32_t call; /* with most of that cause's time, or NONE */
+};
+
+struct gaps {
+    struct gap *items; /* device by device, in order of time */
+    uint32_t count, capacity;
+};
+
+struct gaps idle_list_gaps(struct arena *arena, const struct view *view,
+                           const struct device_table *devices);
+
 #endif

@@ -362,8 +362,10 @@ struct path replay_path(struct arena *arena, const struct replay *replay, struct
 
         if (vertex->type == VERTEX_OP)
             book_kernel(&tracing, &view->trace->ops.items[vertex->row], ns);
-        if (vertex->type == VERTEX_OP && with_ops)
+        if (vertex->type == VERTEX_OP && with_ops) {
             *VEC_PUSH(arena, &tracing.path.ops) = vertex->row;
+            *VEC_PUSH(arena, &tracing.path.ops_ns) = ns;
+        }
         tracing.path.inferred_edges += kind == EDGE_INFERRED;
         at = is_binding ? vertex->binding : vertex->other;
         book(&tracing, vertex,

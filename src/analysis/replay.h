@@ -66,6 +66,7 @@ struct path {
     int64_t inferred_edges;
     VEC(struct path_kernel) kernels; /* the most time first */
     VEC(uint32_t) ops;               /* the last first; only if they were asked for */
+    VEC(int64_t) ops_ns;             /* how much of each lies on it */
 };
 
 /* The host's time before `startup_end_ns` of the recording counts as start-up. */

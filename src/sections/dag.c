@@ -87,10 +87,8 @@ static bool write_edges_into(struct dag *dag, uint32_t op, uint32_t wanted)
 static void write_edges_and_path(struct dag *dag)
 {
     const struct analysis *analysis = dag->analysis;
-    struct replay replay =
-        replay_run(dag->arena, &analysis->graph, NEW(dag->arena, struct change), NULL);
-    struct path path = replay_path(dag->arena, &replay, replay_span(&replay, NONE, INTERVAL_ALWAYS),
-                                   INT64_MIN, true);
+    int64_t duration_ns;
+    struct path path = analysis_path(dag->arena, analysis, true, &duration_ns);
     uint32_t *before = arena_indexes(dag->arena, analysis->trace->ops.count);
 
     for (uint32_t i = 1; i < path.ops.count; i++)
