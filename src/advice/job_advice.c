@@ -34,8 +34,7 @@ static const char *phrase_ranks(struct arena *arena, const int64_t *ranks, uint3
 
 static const char *const reservations[] = {
     [LATE_WITHIN_CLOCKS] = " That is within what the clocks leave uncertain.",
-    [LATE_IN_PIPELINE] = " It also spends time in sends and receives, so it may only pass on "
-                         "another rank's delay.",
+    [LATE_IN_PIPELINE] = " It sends and receives too, so it may only pass on another's delay.",
     [LATE_BY_CHANCE] = " It is not late steadily enough to rule out chance.",
     [LATE_HERE] = " That holds for this capture; a longer one would tell it from chance.",
     [LATE_SURELY] = "",
