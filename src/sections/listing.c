@@ -1,18 +1,34 @@
 #include "sections/listing.h"
 
 /* Only a run trace has their rows. */
-#define ABSENT_LISTING(kind, ability) \
-    {.name = (kind), .needs = (ability), .fields = {{"label", FIELD_TEXT}}}
+#define ABSENT_LISTING(kind, ability)                                                              \
+    {                                                                                              \
+        .name = (kind), .needs = (ability), .fields = { {"label", FIELD_TEXT} }                    \
+    }
 
 static const struct listing tensors = ABSENT_LISTING("tensors", CAN_TENSORS),
                             statistics = ABSENT_LISTING("tensor-stats", CAN_TENSORS),
                             gradients = ABSENT_LISTING("gradients", CAN_GRADIENTS);
 
-const struct listing *const listings[] = {
-    &listing_labels, &listing_spans,    &listing_kernels,      &listing_launches,
-    &listing_copies, &listing_calls,    &listing_single_calls, &listing_gaps,
-    &listing_steps,  &listing_ranges,   &listing_operators,    &listing_collectives,
-    &listing_ranks,  &listing_counters, &listing_path, &tensors, &statistics, &gradients,         NULL};
+const struct listing *const listings[] = {&listing_labels,
+                                          &listing_spans,
+                                          &listing_kernels,
+                                          &listing_launches,
+                                          &listing_copies,
+                                          &listing_calls,
+                                          &listing_single_calls,
+                                          &listing_gaps,
+                                          &listing_steps,
+                                          &listing_ranges,
+                                          &listing_operators,
+                                          &listing_collectives,
+                                          &listing_ranks,
+                                          &listing_counters,
+                                          &listing_path,
+                                          &tensors,
+                                          &statistics,
+                                          &gradients,
+                                          NULL};
 
 const struct listing *listing_find(const char *name)
 {

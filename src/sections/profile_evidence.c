@@ -10,7 +10,8 @@ struct bounds {
     size_t name_bytes, text_bytes;
 };
 
-static const struct bounds brief = {3, 6, 120, 280}, whole = {UINT32_MAX, UINT32_MAX, SIZE_MAX, SIZE_MAX};
+static const struct bounds brief = {3, 6, 120, 280},
+                           whole = {UINT32_MAX, UINT32_MAX, SIZE_MAX, SIZE_MAX};
 
 #define RANKED_SPANS 8
 #define BRIEF_SUMMARY_BYTES 900
@@ -188,9 +189,9 @@ static void write_findings(const struct profile_evidence *e, const struct bounds
     uint32_t shown = list_begin(w, "findings", list->count, bounds->rows);
 
     for (const struct recommendation *r = list->items; shown-- > 0; r++) {
-        enum ability_key needs = r->kernel                 ? CAN_KERNELS
+        enum ability_key needs = r->kernel               ? CAN_KERNELS
                                  : isnan(r->max_speedup) ? CAN_STRUCTURE
-                                                           : CAN_TIMELINE;
+                                                         : CAN_TIMELINE;
         const char *required = ability_name(needs);
 
         jw_object(w, NULL);
@@ -248,7 +249,8 @@ static void write_gpu(const struct profile_evidence *e, struct json_writer *w)
     uint32_t shown = bounded_begin(w, "top_kernels", kernels->all.count, 5);
     for (const struct kernel *kernel = kernels->all.items; shown-- > 0; kernel++) {
         jw_object(w, NULL);
-        jw_text(w, "short_name", json_clip(arena, symbol_short(arena, kernel->name), brief.name_bytes));
+        jw_text(w, "short_name",
+                json_clip(arena, symbol_short(arena, kernel->name), brief.name_bytes));
         jw_int(w, "calls", kernel->calls);
         jw_int(w, "total_ns", kernel->time.count ? kernel->time.total : UNKNOWN);
         jw_end(w);

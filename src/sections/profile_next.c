@@ -28,9 +28,9 @@ static void ask(struct questions *list, const char *kind, const char *label, con
 {
     if (label && (strlen(label) > LONGEST_LABEL || *label == '-'))
         label = NULL;
-    add(list, (struct question){purpose,
-                                "query",
-                                {"--kind", kind, "--limit", "10", label ? "--label" : NULL, label}});
+    add(list,
+        (struct question){
+            purpose, "query", {"--kind", kind, "--limit", "10", label ? "--label" : NULL, label}});
 }
 
 static bool can(const struct profile_evidence *e, enum ability_key key)
@@ -67,7 +67,8 @@ static void ask_next(const struct profile_evidence *e, struct questions *list)
     const struct report *report = e->report;
     const struct verdict *verdict = &report->verdict;
     const struct counter_table *counters = &report->analysis->counters;
-    bool is_of_calls = verdict->cause == CAUSE_SYNCHRONIZATION || verdict->cause == CAUSE_ALLOCATION;
+    bool is_of_calls =
+        verdict->cause == CAUSE_SYNCHRONIZATION || verdict->cause == CAUSE_ALLOCATION;
 
     if (is_of_calls && verdict->device->evidence[verdict->cause].name)
         ask(list, "single-calls",
