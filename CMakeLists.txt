@@ -51,7 +51,8 @@ add_custom_command(
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${program_sources})
+file(GLOB record_sources CONFIGURE_DEPENDS src/record/*.c)
+list(REMOVE_ITEM library_sources ${program_sources} ${record_sources})
 
 add_library(core OBJECT ${library_sources} embedded.c)
 target_include_directories(core PUBLIC src include)
@@ -63,6 +64,26 @@ set_target_properties(library PROPERTIES OUTPUT_NAME gpuscope VERSION ${PROJECT_
 
 add_executable(gpuscope ${program_sources})
 target_link_libraries(gpuscope PRIVATE core)
+
+# The recorder lives inside other people's programs, so it links to nothing but libc. Before
+# glibc 2.34, threads and dlopen() were in libraries of their own.
+add_library(record_objects OBJECT ${record_sources})
+target_include_directories(record_objects PUBLIC include PRIVATE src)
+add_library(record SHARED $<TARGET_OBJECTS:record_objects>)
+add_library(record_static STATIC $<TARGET_OBJECTS:record_objects>)
+foreach(target IN ITEMS record record_static)
+  target_include_directories(${target} INTERFACE include)
+  target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME gpuscope_record)
+endforeach()
+set_target_properties(record PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# An NVTX tool keeps pointers into the library.
+target_link_options(record PRIVATE LINKER:-z,nodelete)
+
+add_executable(train_mlp examples/train_mlp.c)
+target_link_libraries(train_mlp PRIVATE record m)
+add_executable(record_span EXCLUDE_FROM_ALL bench/record_span.c)
+target_link_libraries(record_span PRIVATE record Threads::Threads)
 
 # The tests that compare two readers row for row build this when they need it.
 add_executable(dump_trace EXCLUDE_FROM_ALL tests/tools/dump_trace.c)
@@ -78,6 +99,8 @@ if(GPUSCOPE_TESTS)
     target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+  target_link_libraries(test_record PRIVATE record_static)
+  target_link_options(test_record PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 endif()
 
 # Without libFuzzer these are only compiled, so that the linters see them.
@@ -92,9 +115,11 @@ foreach(name IN ITEMS reader source words)
 endforeach()
 
 configure_file(cmake/gpuscope.pc.in gpuscope.pc @ONLY)
-install(TARGETS gpuscope library)
-install(FILES include/gpuscope.h TYPE INCLUDE)
-install(FILES ${PROJECT_BINARY_DIR}/gpuscope.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+configure_file(cmake/gpuscope_record.pc.in gpuscope_record.pc @ONLY)
+install(TARGETS gpuscope library record record_static)
+install(FILES include/gpuscope.h include/gpuscope_record.h TYPE INCLUDE)
+install(FILES ${PROJECT_BINARY_DIR}/gpuscope.pc ${PROJECT_BINARY_DIR}/gpuscope_record.pc
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuscope)
 install(FILES README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)

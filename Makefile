@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 300
 EXAMPLE = examples/synthetic-training.json
-C_FILES = $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
+C_FILES = $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch] examples/*.c)
 PYTHON = $(shell scripts/setup --python)
 VENV = build/venv
 MAKEFLAGS += --no-print-directory
@@ -16,7 +16,7 @@ define build
 	@cmake --build $(1) -j $(JOBS) >/dev/null
 endef
 
-.PHONY: all demo test test-peers fuzz lint format bench install package clean
+.PHONY: all demo demo-record test test-peers fuzz lint format bench install package clean
 .NOTPARALLEL:
 
 all:
@@ -29,6 +29,11 @@ ifeq ($(TRACE),)
 	@echo
 endif
 	@build/gpuscope analyze -- "$(or $(TRACE),$(EXAMPLE))"
+
+demo-record: all
+	@build/train_mlp build/train_mlp.jsonl
+	@echo
+	@build/gpuscope analyze build/train_mlp.jsonl
 
 test: all
 	@scripts/setup test

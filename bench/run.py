@@ -128,12 +128,18 @@ def bench_native_report() -> bool:
     return subprocess.run([sys.executable, ROOT / "bench" / "native_report.py"]).returncode == 0
 
 
+def bench_record_span() -> bool:
+    sys.stdout.flush()
+    return subprocess.run([sys.executable, ROOT / "bench" / "record_span.py"]).returncode == 0
+
+
 def main() -> int:
     if not (CORPUS.parent / "tools" / "tile-trace").exists():
         sys.exit(f"The benchmarks need the corpus, and {CORPUS} is not it. Set GPUSCOPE_CORPUS.")
     WORK.mkdir(parents=True, exist_ok=True)
     print(f"{len(os.sched_getaffinity(0))} cores; medians of {RUNS} warm runs")
     results = [bench() for bench in (bench_nsys, bench_native_report, bench_pytorch)]
+    results.append(bench_record_span())
     return 0 if all(results) else 1
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 # A folder may use itself and those before it.
 ORDER = [
+    "record",
     "base",
     "knowledge",
     "profilers",
@@ -21,7 +22,7 @@ ORDER = [
     "cli",
 ]
 ONLY_USES = {"render": {"base"}, "cli": {"base", "ops"}}
-ONLY_USED_BY = {"read": {"workflow"}}
+ONLY_USED_BY = {"read": {"workflow"}, "record": set()}
 
 
 def may_use(user: str, used: str) -> bool:

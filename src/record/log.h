@@ -1,0 +1,70 @@
+/* Events waiting to be written, as unformatted tokens. A token is its type, then for all but the
+ * last four a pointer to its key, then its value. Keys must be literals; NULL is for list items. */
+#ifndef RECORD_LOG_H
+#define RECORD_LOG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum token {
+    TOKEN_TEXT,
+    TOKEN_PAIR, /* two texts, of which the first is the key */
+    TOKEN_COUNT,
+    TOKEN_REAL,
+    TOKEN_FLAG,
+    TOKEN_SPAN_ID,
+    TOKEN_GRADIENT_ID,
+    TOKEN_OBJECT,
+    TOKEN_LIST,
+    TOKEN_OBJECT_END,
+    TOKEN_LIST_END,
+    /* Whole events, kept short: 32 bits of span number, and for a start the name. */
+    TOKEN_SPAN_START,
+    TOKEN_SPAN_END,
+};
+
+struct log {
+    char *bytes;
+    size_t size, capacity;
+    size_t whole; /* the size up to the end of the last whole event */
+    bool is_full; /* memory ran out; nothing more is taken */
+};
+
+/* Makes room for `size` more bytes, or sets `is_full`. */
+bool gsr_log_grow(struct log *log, size_t size);
+
+void gsr_log_text(struct log *log, const char *key, const char *text); /* NULL is left out */
+void gsr_log_pair(struct log *log, const char *key, const char *text);
+void gsr_log_number(struct log *log, enum token token, const char *key, uint64_t number);
+void gsr_log_real(struct log *log, const char *key, double real);
+void gsr_log_open(struct log *log, enum token token, const char *key);
+void gsr_log_close(struct log *log, enum token token);
+void gsr_log_shape(struct log *log, const uint64_t *shape, size_t rank);
+
+void gsr_log_begin(struct log *log, const char *kind);
+bool gsr_log_commit(struct log *log); /* false if the event was lost */
+
+static inline void log_count(struct log *log, const char *key, uint64_t count)
+{
+    gsr_log_number(log, TOKEN_COUNT, key, count);
+}
+
+/* `name_size` includes the terminator. False if the event was lost. */
+static inline bool log_span(struct log *log, enum token token, uint32_t span, const char *name,
+                            size_t name_size)
+{
+    size_t size = 1 + sizeof span + name_size;
+
+    if (log->capacity - log->size < size && !gsr_log_grow(log, size))
+        return false;
+    char *at = log->bytes + log->size;
+
+    *at = (char)token;
+    memcpy(at + 1, &span, sizeof span);
+    memcpy(at + 1 + sizeof span, name, name_size);
+    log->whole = log->size += size;
+    return true;
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* Every span of a recording, by number. Rows never move, so a flush can read a span's finished
+ * members while other threads add more. */
+#ifndef RECORD_SPAN_TABLE_H
+#define RECORD_SPAN_TABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FIRST_BLOCK_BITS 10
+
+struct span_row {
+    uint64_t start_ns, end_ns;
+    uint32_t parent;
+    uint32_t below; /* the span that was innermost on its thread before it, or 0 */
+    uint32_t open_children;
+    uint8_t kind;
+    uint8_t step; /* its own, or else its parent's */
+    uint8_t role; /* enum role */
+    bool is_open;
+};
+
+enum role { ROLE_PLAIN, ROLE_STEP, ROLE_MEASURED };
+
+/* Each block is twice the size of the one before. Row 0 is not used. */
+struct span_table {
+    struct span_row *blocks[32 - FIRST_BLOCK_BITS];
+    uint32_t last, capacity;
+};
+
+static inline struct span_row *span_at(const struct span_table *table, uint32_t span)
+{
+    uint32_t place = span + (1u << FIRST_BLOCK_BITS);
+    int top = 31 - __builtin_clz(place);
+
+    return &table->blocks[top - FIRST_BLOCK_BITS][place - (1u << top)];
+}
+
+/* Adds a block. With `touch`, its pages are faulted in now. False if memory is short. */
+bool gsr_span_table_grow(struct span_table *table, bool touch);
+void gsr_span_table_free(struct span_table *table);
+
+/* Faults in memory whose content does not matter. */
+void gsr_touch(void *memory, size_t size);
+
+#endif
