@@ -21,6 +21,10 @@ static void write_string(struct sink *sink, const char *text)
             text += size;
             continue;
         }
+        if (size == 0 && text_starts(text, TEXT_NUL)) {
+            size = strlen(TEXT_NUL);
+            code = 0;
+        }
         if (size == 0 || utf8_is_control(code))
             snprintf(escape, sizeof escape, "\\u%04" PRIx32, size ? code : UTF8_REPLACEMENT);
         sink_add(sink, slice_between(plain, text));

@@ -8,6 +8,9 @@
 
 #define UTF8_REPLACEMENT 0xFFFDU
 
+/* How a C string holds U+0000. It is not valid UTF-8; the JSON writer turns it back. */
+#define TEXT_NUL "\xC0\x80"
+
 /* The length of the character at `text`, or 0 if those bytes are not valid UTF-8. */
 size_t utf8_decode(const char *text, size_t size, uint32_t *code);
 
