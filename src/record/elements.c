@@ -129,7 +129,7 @@ static struct sums sum_scaled(const gpuscope_buffer *buffer, enum dtype dtype, d
         for (size_t i = 0; i < count; i++) {
             double value = element(&batch, dtype, i) * scale, size = value < 0 ? -value : value;
 
-            sums.non_finite += !isfinite(value);
+            sums.non_finite += isfinite(value) ? 0 : 1;
             sums.sum += value;
             sums.squares += value * value;
             sums.largest = size > sums.largest ? size : sums.largest;

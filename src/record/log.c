@@ -2,24 +2,33 @@
 
 #include <stdlib.h>
 
-#define LEAST_CAPACITY ((size_t)4096)
+#include "record/pages.h"
+
+static bool allocate(struct log *log, size_t needed)
+{
+    if (needed <= log->allocated)
+        return true;
+    size_t size = needed > log->allocated * 2 ? needed : log->allocated * 2;
+    char *bytes = realloc(log->bytes, size);
+
+    if (!bytes)
+        return false;
+    log->bytes = bytes;
+    log->allocated = size;
+    return true;
+}
 
 bool gsr_log_grow(struct log *log, size_t size)
 {
-    size_t capacity = log->capacity * 2 + LEAST_CAPACITY;
-    char *bytes = NULL;
+    size_t more = size > READY_BYTES ? size : READY_BYTES;
 
-    if (!log->is_full && size < SIZE_MAX / 4) {
-        capacity = capacity < log->size + size ? log->size + size : capacity;
-        bytes = realloc(log->bytes, capacity);
-    }
-    if (!bytes) {
+    if (log->is_full || size > SIZE_MAX / 4 || !allocate(log, log->capacity + more)) {
         log->is_full = true;
         log->capacity = log->size;
         return false;
     }
-    log->bytes = bytes;
-    log->capacity = capacity;
+    gsr_pages_ready(log->bytes + log->capacity, more);
+    log->capacity += more;
     return true;
 }
 

@@ -26,7 +26,8 @@ enum token {
 
 struct log {
     char *bytes;
-    size_t size, capacity;
+    size_t size, capacity; /* `capacity` is the part that is faulted in */
+    size_t allocated;
     size_t whole; /* the size up to the end of the last whole event */
     bool is_full; /* memory ran out; nothing more is taken */
 };

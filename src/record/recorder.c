@@ -21,11 +21,11 @@ gpuscope_record_status gsr_no_memory(gpuscope_recorder *recorder)
 
 gpuscope_record_status gsr_event_enter(gpuscope_recorder *recorder)
 {
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     gpuscope_record_status status = recorder_state(recorder);
 
     if (status)
-        pthread_mutex_unlock(&recorder->lock);
+        lock_release(&recorder->lock);
     return status;
 }
 
@@ -44,7 +44,7 @@ gpuscope_record_status gsr_event_leave(gpuscope_recorder *recorder, gpuscope_evi
     } else if (!gsr_log_commit(&recorder->log)) {
         status = gsr_no_memory(recorder);
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     return status;
 }
 
@@ -52,7 +52,6 @@ static void destroy(gpuscope_recorder *recorder)
 {
     if (recorder->output.fd >= 0)
         close(recorder->output.fd);
-    pthread_mutex_destroy(&recorder->lock);
     pthread_mutex_destroy(&recorder->output_lock);
     gsr_span_table_free(&recorder->spans);
     free(recorder->log.bytes);
@@ -69,17 +68,15 @@ static bool reserve(gpuscope_recorder *recorder, size_t bytes)
 {
     if (!gsr_log_grow(&recorder->log, bytes / 2))
         return false;
-    gsr_touch(recorder->log.bytes, recorder->log.capacity);
     do {
-        if (!gsr_span_table_grow(&recorder->spans, true))
+        if (!gsr_span_table_grow(&recorder->spans))
             return false;
-    } while (recorder->spans.capacity < bytes / 2 / sizeof(struct span_row) * 7 / 8);
+    } while (recorder->spans.capacity < bytes / 2 / sizeof(struct span_row));
     return true;
 }
 
 static bool prepare(gpuscope_recorder *recorder, const gpuscope_run *run, const char *path)
 {
-    pthread_mutex_init(&recorder->lock, NULL);
     pthread_mutex_init(&recorder->output_lock, NULL);
     recorder->output.fd = -1;
     recorder->path = strdup(path);
@@ -154,12 +151,12 @@ gpuscope_record_status gpuscope_recorder_open_if(const gpuscope_run *run, uint64
 /* Needs `output_lock`, and not `lock`. */
 static gpuscope_record_status note_output(gpuscope_recorder *recorder)
 {
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     if (recorder->output.error)
         gsr_system_error(&recorder->failure, recorder->output.error, "write", recorder->path);
     gpuscope_record_status status = recorder->failure.status;
 
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     return status;
 }
 
@@ -168,21 +165,21 @@ gpuscope_record_status gpuscope_recorder_flush(gpuscope_recorder *recorder)
     if (!recorder)
         return GPUSCOPE_RECORD_OK;
     pthread_mutex_lock(&recorder->output_lock);
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     struct log taken = recorder->log;
 
     recorder->log = recorder->spare;
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     gsr_output_log(&recorder->output, &taken, &recorder->spans);
     taken.size = taken.whole = 0;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     /* Unless another thread has begun to fill the spare, go on in the memory that is ready. */
     bool is_unused = recorder->log.size == 0;
 
     recorder->spare = is_unused ? recorder->log : taken;
     if (is_unused)
         recorder->log = taken;
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     gpuscope_record_status status = note_output(recorder);
 
     pthread_mutex_unlock(&recorder->output_lock);
@@ -222,12 +219,12 @@ static gpuscope_record_status finish(gpuscope_recorder *recorder, const char *re
     if (!recorder)
         return GPUSCOPE_RECORD_OK;
     pthread_mutex_lock(&recorder->output_lock);
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     uint64_t now_ns = trace_now_ns(recorder);
     gpuscope_record_status status = stop(recorder, reason, now_ns);
     gpuscope_record_error failure = recorder->failure;
 
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     if (!status) {
         gsr_output_log(&recorder->output, &recorder->log, &recorder->spans);
         recorder->log.size = recorder->log.whole = 0;
@@ -266,9 +263,9 @@ gpuscope_record_status gpuscope_recorder_error(gpuscope_recorder *recorder,
     gpuscope_record_error latest = {0};
 
     if (recorder) {
-        pthread_mutex_lock(&recorder->lock);
+        lock_take(&recorder->lock);
         latest = recorder->failure.status ? recorder->failure : recorder->refusal;
-        pthread_mutex_unlock(&recorder->lock);
+        lock_release(&recorder->lock);
     }
     if (error)
         *error = latest;
@@ -294,6 +291,6 @@ gpuscope_record_status gpuscope_recorder_time_of(gpuscope_recorder *recorder, ui
         *trace_ns = is_known ? monotonic_ns - recorder->opened_ns : 0;
     if (is_known || !recorder)
         return GPUSCOPE_RECORD_OK;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     return gsr_event_leave(recorder, NO_EVIDENCE, "time", "it is from before the opening");
 }

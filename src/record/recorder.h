@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "record/lock.h"
 #include "record/mirror.h"
 #include "record/output.h"
 #include "record/run.h"
@@ -20,7 +21,7 @@ struct busy_thread {
 };
 
 struct gpuscope_recorder {
-    pthread_mutex_t lock;
+    atomic_bool lock;
     uint64_t opened_ns; /* on CLOCK_MONOTONIC */
     bool is_finished, has_measured_span, has_recorded_plan;
     struct log log;

@@ -3,31 +3,24 @@
 #include <stdlib.h>
 
 #include "record/check.h"
+#include "record/pages.h"
 
-#define SMALLEST_PAGE 4096
-
-void gsr_touch(void *memory, size_t size)
+bool gsr_span_table_grow(struct span_table *table)
 {
-    for (size_t i = 0; i < size; i += SMALLEST_PAGE)
-        ((volatile char *)memory)[i] = 0;
-}
+    uint32_t place = table->capacity + (1u << FIRST_BLOCK_BITS);
 
-bool gsr_span_table_grow(struct span_table *table, bool touch)
-{
-    for (size_t i = 0; i < COUNT_OF(table->blocks); i++) {
-        size_t rows = (size_t)1 << (FIRST_BLOCK_BITS + i);
+    if (place == 0)
+        return false;
+    int top = 31 - __builtin_clz(place);
+    struct span_row **block = &table->blocks[top - FIRST_BLOCK_BITS];
 
-        if (table->blocks[i])
-            continue;
-        table->blocks[i] = malloc(rows * sizeof(struct span_row));
-        if (!table->blocks[i])
-            return false;
-        if (touch)
-            gsr_touch(table->blocks[i], rows * sizeof(struct span_row));
-        table->capacity += (uint32_t)rows;
-        return true;
-    }
-    return false;
+    if (!*block)
+        *block = malloc(sizeof(struct span_row) << top);
+    if (!*block)
+        return false;
+    gsr_pages_ready(span_at(table, table->capacity), sizeof(struct span_row) << FIRST_BLOCK_BITS);
+    table->capacity += 1u << FIRST_BLOCK_BITS;
+    return true;
 }
 
 void gsr_span_table_free(struct span_table *table)

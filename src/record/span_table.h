@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define FIRST_BLOCK_BITS 10
+#define FIRST_BLOCK_BITS 11
 
 struct span_row {
     uint64_t start_ns, end_ns;
@@ -36,11 +36,8 @@ static inline struct span_row *span_at(const struct span_table *table, uint32_t 
     return &table->blocks[top - FIRST_BLOCK_BITS][place - (1u << top)];
 }
 
-/* Adds a block. With `touch`, its pages are faulted in now. False if memory is short. */
-bool gsr_span_table_grow(struct span_table *table, bool touch);
+/* Makes more rows ready. False if memory is short. */
+bool gsr_span_table_grow(struct span_table *table);
 void gsr_span_table_free(struct span_table *table);
-
-/* Faults in memory whose content does not matter. */
-void gsr_touch(void *memory, size_t size);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "record/recorder.h"
 
-static struct busy_thread *this_thread(const gpuscope_recorder *recorder)
+static inline struct busy_thread *this_thread(const gpuscope_recorder *recorder)
 {
     pthread_t self = pthread_self();
 
@@ -14,7 +14,7 @@ static struct busy_thread *this_thread(const gpuscope_recorder *recorder)
     return NULL;
 }
 
-static bool has_room_for_thread(gpuscope_recorder *recorder)
+static inline bool has_room_for_thread(gpuscope_recorder *recorder)
 {
     if (recorder->thread_count < recorder->thread_capacity)
         return true;
@@ -36,7 +36,7 @@ static uint32_t refused(gpuscope_recorder *recorder, gpuscope_record_status stat
 }
 
 /* Logs the start and gives the span its number, or 0. The caller fills in its row. */
-static inline uint32_t add(gpuscope_recorder *recorder, const char *name, gpuscope_span_kind kind)
+__attribute__((always_inline)) static inline uint32_t add(gpuscope_recorder *recorder, const char *name, gpuscope_span_kind kind)
 {
     struct span_table *spans = &recorder->spans;
 
@@ -44,7 +44,7 @@ static inline uint32_t add(gpuscope_recorder *recorder, const char *name, gpusco
         return refused(recorder, GPUSCOPE_RECORD_INVALID, "its name is NULL");
     if ((unsigned)kind > GPUSCOPE_SPAN_MODULE)
         return refused(recorder, GPUSCOPE_RECORD_INVALID, "its kind is not a gpuscope_span_kind");
-    if ((spans->last + 1 == spans->capacity && !gsr_span_table_grow(spans, false)) ||
+    if ((spans->last + 1 == spans->capacity && !gsr_span_table_grow(spans)) ||
         !has_room_for_thread(recorder) ||
         !log_span(&recorder->log, TOKEN_SPAN_START, spans->last + 1, name, strlen(name) + 1)) {
         gsr_no_memory(recorder);
@@ -61,7 +61,8 @@ struct beginning {
     const gpuscope_span *parent; /* NULL: the thread's innermost */
 };
 
-static uint32_t begin_locked(gpuscope_recorder *recorder, const struct beginning *wanted)
+/* Inlined into each way to begin, which drops the checks that it does not need. */
+__attribute__((always_inline)) static inline uint32_t begin_locked(gpuscope_recorder *recorder, const struct beginning *wanted)
 {
     if (recorder_state(recorder))
         return 0;
@@ -106,14 +107,14 @@ static uint32_t begin_locked(gpuscope_recorder *recorder, const struct beginning
     return span;
 }
 
-static inline gpuscope_span begin(gpuscope_recorder *recorder, struct beginning beginning)
+__attribute__((always_inline)) static inline gpuscope_span begin(gpuscope_recorder *recorder, struct beginning beginning)
 {
     if (!recorder)
         return 0;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     uint32_t span = begin_locked(recorder, &beginning);
 
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     return span;
 }
 
@@ -180,10 +181,10 @@ gpuscope_record_status gpuscope_span_end(gpuscope_recorder *recorder, gpuscope_s
 {
     if (!recorder || !span)
         return GPUSCOPE_RECORD_OK;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     gpuscope_record_status status = end_locked(recorder, span);
 
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     return status;
 }
 
@@ -212,7 +213,7 @@ gpuscope_span gpuscope_span_add_completed(gpuscope_recorder *recorder, const cha
             span = 0;
         }
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     return span;
 }
 
@@ -220,11 +221,11 @@ gpuscope_span gpuscope_span_current(gpuscope_recorder *recorder)
 {
     if (!recorder)
         return 0;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     const struct busy_thread *thread = this_thread(recorder);
     gpuscope_span span = thread ? thread->innermost : GPUSCOPE_ROOT_SPAN;
 
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     return span;
 }
 
@@ -232,10 +233,10 @@ uint64_t gpuscope_span_duration_ns(gpuscope_recorder *recorder, gpuscope_span sp
 {
     if (!recorder)
         return 0;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     const struct span_row *row = recorder_span(recorder, span);
     uint64_t duration_ns = row && !row->is_open ? row->end_ns - row->start_ns : 0;
 
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     return duration_ns;
 }

@@ -92,7 +92,7 @@ gpuscope_record_status gpuscope_record_scalar(gpuscope_recorder *recorder, gpusc
     double size = value < 0 ? -value : value;
 
     return record_stats(recorder, span, &(gpuscope_tensor){.label = label, .dtype = "f64"},
-                        &(gpuscope_stats){!isfinite(value), size, size, value}, NULL);
+                        &(gpuscope_stats){isfinite(value) ? 0 : 1, size, size, value}, NULL);
 }
 
 static const char *log_gradient(gpuscope_recorder *recorder, const char *root, const char *key,
@@ -171,7 +171,7 @@ gpuscope_record_status gpuscope_record_planned_gradients(gpuscope_recorder *reco
         status = gsr_refuse(recorder, GPUSCOPE_RECORD_OUT_OF_ORDER, "planned gradients",
                             "they were already recorded");
     recorder->has_recorded_plan = true;
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     for (size_t i = 0; i < recorder->plan_count && !status; i++)
         status = record_planned(recorder, &recorder->plan[i], gradient_of, arg);
     return status;
