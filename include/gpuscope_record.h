@@ -165,7 +165,7 @@ GPUSCOPE_RECORD_API gpuscope_record_status gpuscope_run_plan_family(
 GPUSCOPE_RECORD_API gpuscope_record_status gpuscope_run_set_mirrors(gpuscope_run *run,
                                                                     unsigned mirrors);
 /* Memory that open makes ready for events, so that recording them allocates none. The default,
- * 1 MiB, holds about 15,000 spans. More is taken when it is needed. */
+ * 1 MiB, holds about 20,000 spans. More is taken when it is needed. */
 GPUSCOPE_RECORD_API gpuscope_record_status gpuscope_run_set_reserve(gpuscope_run *run,
                                                                     size_t bytes);
 

@@ -295,21 +295,31 @@ static void add_impossible_figures(struct assessment *assessment)
                         units_counted(assessment->arena, count, "kernel")));
 }
 
+void quality_add(struct arena *arena, struct quality *quality, struct issue issue)
+{
+    uint32_t place = quality->issues.count;
+
+    *VEC_PUSH(arena, &quality->issues) = issue;
+    for (; place > 0 && quality->issues.items[place - 1].severity < issue.severity; place--)
+        quality->issues.items[place] = quality->issues.items[place - 1];
+    quality->issues.items[place] = issue;
+    quality->worst = quality->issues.items[0].severity;
+}
+
 struct quality quality_assess(struct arena *arena, const struct analysis *analysis)
 {
     struct assessment assessment = {.arena = arena, .analysis = analysis};
     struct quality quality = {0};
 
     add_reader_notes(&assessment);
-    if (analysis->trace->ops.count > 0)
-        add_missing_work(&assessment);
-    add_doubtful_times(&assessment);
-    add_limits(&assessment);
-    add_impossible_figures(&assessment);
-    for (int severity = SEVERITY_PARTIAL; severity >= SEVERITY_NOTE; severity--)
-        for (uint32_t i = 0; i < assessment.issues.count; i++)
-            if ((int)assessment.issues.items[i].severity == severity)
-                *VEC_PUSH(arena, &quality.issues) = assessment.issues.items[i];
-    quality.worst = quality.issues.count ? quality.issues.items[0].severity : SEVERITY_NOTE;
+    if (!analysis->trace->run) {
+        if (analysis->trace->ops.count > 0)
+            add_missing_work(&assessment);
+        add_doubtful_times(&assessment);
+        add_limits(&assessment);
+        add_impossible_figures(&assessment);
+    }
+    for (uint32_t i = 0; i < assessment.issues.count; i++)
+        quality_add(arena, &quality, assessment.issues.items[i]);
     return quality;
 }

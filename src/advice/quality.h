@@ -22,7 +22,11 @@ struct quality {
     enum severity worst;
 };
 
+/* Of a run trace this has only the reader's notes; run_verdict_reach() adds the rest. */
 struct quality quality_assess(struct arena *arena, const struct analysis *analysis);
+
+/* After the issues that are at least as grave. */
+void quality_add(struct arena *arena, struct quality *quality, struct issue issue);
 
 static inline bool quality_is_trustworthy(const struct quality *quality)
 {

@@ -20,6 +20,7 @@ enum question {
     COPIES,
     MONITOR,
     PAGING,
+    REGION,
     MEMORY,
     QUESTIONS
 };
@@ -77,6 +78,10 @@ static void answer(struct arena *arena, void *arg, size_t question)
         break;
     case PAGING:
         analysis->paging = paging_analyze(arena, view);
+        break;
+    case REGION:
+        if (view->trace->run)
+            analysis->region = region_analyze(arena, view->trace->run->whole);
         break;
     default:
         analysis->memory = memory_analyze(arena, view);

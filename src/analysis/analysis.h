@@ -16,6 +16,7 @@
 #include "analysis/operators.h"
 #include "analysis/paging.h"
 #include "analysis/ranges.h"
+#include "analysis/region.h"
 #include "analysis/replay.h"
 #include "analysis/shapes.h"
 #include "analysis/stalls.h"
@@ -40,6 +41,7 @@ struct analysis {
     struct monitored_gpus monitored;
     struct thermal thermal;
     struct paging paging;
+    struct region region; /* of a run trace */
     struct coverage coverage;
     struct device_table devices;
     struct fusion_table fusions;

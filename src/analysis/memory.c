@@ -72,7 +72,8 @@ static void add_event(struct ledger *ledger, const struct memory_event *event)
     peak->reserved_bytes = MAX(peak->reserved_bytes, event->reserved_bytes);
     if (bytes > peak->allocated_bytes) {
         peak->allocated_bytes = bytes;
-        peak->at_ns = event->time.start_ns - view->origin_ns;
+        /* A run trace's first GPU operation is on another clock. */
+        peak->at_ns = event->time.start_ns - (view->trace->run ? 0 : view->origin_ns);
     }
 }
 

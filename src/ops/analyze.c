@@ -19,6 +19,8 @@
      .help = "find the kernels in this folder of source code; works without a profile too"}, \
     {.name = "att_dir", .type = PARAMETER_TEXT, .value_name = "DIR", \
      .help = "add the thread traces, or ncu source pages, in this folder"}, \
+    {.name = "salvage", .type = PARAMETER_FLAG, \
+     .help = "read a run trace that a crash cut short, as a failed capture"}, \
     NARROWING_PARAMETERS, \
     PEAK_PARAMETERS, \
     {.name = "top_kernels", .type = PARAMETER_COUNT, .value_name = "N", \
@@ -50,7 +52,8 @@ static bool read_inputs(const struct invocation *invocation, struct inputs *inpu
 
     *inputs = (struct inputs){.monitor_log = invocation->display->monitor_log,
                               .stall_folder = request_text(request, "att_dir"),
-                              .is_job = request_flag(request, "job")};
+                              .salvage = request_flag(request, "salvage"),
+.is_job = request_flag(request, "job")};
     for (size_t i = 0; i < request_list_size(request, "inputs"); i++)
         *VEC_PUSH(invocation->arena, inputs) = request_list_item(request, "inputs", i);
     if (inputs->count == 0 && inputs->stall_folder)

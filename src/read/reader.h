@@ -18,15 +18,15 @@ extern const struct reader reader_nsys, reader_nsys_report, reader_nsys_stats, r
     reader_ncu_gui, reader_ncu_report, reader_ncu_source, reader_ncu_text, reader_nvidia_smi,
     reader_rocpd, reader_amd_dispatches, reader_amd_hardware, reader_amd_json, reader_amd_smi,
     reader_amd_stats, reader_amd_thread_trace, reader_amd_traces, reader_rpd, reader_rocm_smi,
-    reader_kineto, reader_rocprof1_database, reader_rocprof1_json;
+    reader_kineto, reader_rocprof1_database, reader_rocprof1_json, reader_run_trace;
 
 /* The readers that are built in, from 0; NULL after the last. */
 const struct reader *reader_at(size_t index);
 
 /* What to tell a user whose file is none of these. */
 #define READABLE_FORMATS                                                                           \
-    "gpuscope reads the output of nsys, ncu, rocprof and the PyTorch profiler; `gpuscope doctor` " \
-    "lists the formats"
+    "gpuscope reads the output of nsys, ncu, rocprof and the PyTorch profiler, and run traces; " \
+    "`gpuscope doctor` lists the formats"
 
 /* The reader that a file's first bytes call for; NULL if there is none, or it cannot be opened.
  * Unless `*is_sure`, only reading it can tell. */

@@ -19,7 +19,8 @@ enum token {
     TOKEN_LIST,
     TOKEN_OBJECT_END,
     TOKEN_LIST_END,
-    /* Whole events, kept short: 32 bits of span number, and for a start the name. */
+    /* Whole events, kept short: a start has the name, and an end 32 bits of span number. Spans
+     * start in the order of their numbers. */
     TOKEN_SPAN_START,
     TOKEN_SPAN_END,
 };
@@ -51,21 +52,27 @@ static inline void log_count(struct log *log, const char *key, uint64_t count)
     gsr_log_number(log, TOKEN_COUNT, key, count);
 }
 
-/* `name_size` includes the terminator. False if the event was lost. */
-static inline bool log_span(struct log *log, enum token token, uint32_t span, const char *name,
-                            size_t name_size)
+static inline bool log_short(struct log *log, enum token token, const void *bytes, size_t size)
 {
-    size_t size = 1 + sizeof span + name_size;
-
-    if (log->capacity - log->size < size && !gsr_log_grow(log, size))
+    if (log->capacity - log->size <= size && !gsr_log_grow(log, 1 + size))
         return false;
     char *at = log->bytes + log->size;
 
+    log->whole = log->size += 1 + size;
     *at = (char)token;
-    memcpy(at + 1, &span, sizeof span);
-    memcpy(at + 1 + sizeof span, name, name_size);
-    log->whole = log->size += size;
+    memcpy(at + 1, bytes, size);
     return true;
+}
+
+/* Each is false if the event was lost. */
+static inline bool log_span_start(struct log *log, const char *name)
+{
+    return log_short(log, TOKEN_SPAN_START, name, strlen(name) + 1);
+}
+
+static inline bool log_span_end(struct log *log, uint32_t span)
+{
+    return log_short(log, TOKEN_SPAN_END, &span, sizeof span);
 }
 
 #endif

@@ -113,8 +113,10 @@ static const char *put_span(struct output *output, enum token token, const char 
     static const char *const steps[] = {"", "forward", "backward", "optimizer"};
     uint32_t span;
 
-    memcpy(&span, at, sizeof span);
-    at += sizeof span;
+    if (token == TOKEN_SPAN_END)
+        memcpy(&span, at, sizeof span);
+    else
+        span = ++output->last_span;
     const struct span_row *row = span_at(spans, span);
 
     put(output, token == TOKEN_SPAN_END ? "{\"kind\":\"span_end\",\"id\":"
@@ -124,7 +126,7 @@ static const char *put_span(struct output *output, enum token token, const char 
         put(output, ",\"duration_ns\":");
         put_count(output, row->end_ns - row->start_ns);
         put(output, "}\n");
-        return at;
+        return at + sizeof span;
     }
     if (row->parent) {
         put(output, ",\"parent_id\":");

@@ -10,6 +10,7 @@ struct output {
     int fd;
     int error; /* the first errno; nothing is written after it */
     uint64_t written_bytes;
+    uint32_t last_span; /* whose start was written */
     unsigned depth;
     bool needs_comma;
     size_t size;

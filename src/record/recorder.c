@@ -91,8 +91,7 @@ static bool prepare(gpuscope_recorder *recorder, const gpuscope_run *run, const 
     recorder->spans.last = GPUSCOPE_ROOT_SPAN;
     *span_at(&recorder->spans, GPUSCOPE_ROOT_SPAN) = (struct span_row){.is_open = true};
     return gsr_log_meta(&recorder->log, run, recorder->plan) &&
-           log_span(&recorder->log, TOKEN_SPAN_START, GPUSCOPE_ROOT_SPAN, run->entrypoint,
-                    strlen(run->entrypoint) + 1);
+           log_span_start(&recorder->log, run->entrypoint);
 }
 
 static gpuscope_record_status start(gpuscope_recorder *recorder, const gpuscope_run *run,
@@ -204,7 +203,7 @@ static gpuscope_record_status stop(gpuscope_recorder *recorder, const char *reas
         }
         root->end_ns = now_ns;
         root->is_open = false;
-        if (!log_span(&recorder->log, TOKEN_SPAN_END, GPUSCOPE_ROOT_SPAN, "", 0))
+        if (!log_span_end(&recorder->log, GPUSCOPE_ROOT_SPAN))
             gsr_no_memory(recorder);
         else if (recorder->gap.status)
             recorder->failure = recorder->gap;

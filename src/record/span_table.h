@@ -10,10 +10,15 @@
 #define FIRST_BLOCK_BITS 11
 
 struct span_row {
-    uint64_t start_ns, end_ns;
+    uint64_t start_ns;
+    union {
+        uint64_t end_ns; /* once it has ended */
+        struct {
+            uint32_t below; /* the span that was innermost on its thread before it, or 0 */
+            uint32_t open_children;
+        };
+    };
     uint32_t parent;
-    uint32_t below; /* the span that was innermost on its thread before it, or 0 */
-    uint32_t open_children;
     uint8_t kind;
     uint8_t step; /* its own, or else its parent's */
     uint8_t role; /* enum role */

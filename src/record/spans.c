@@ -46,7 +46,7 @@ __attribute__((always_inline)) static inline uint32_t add(gpuscope_recorder *rec
         return refused(recorder, GPUSCOPE_RECORD_INVALID, "its kind is not a gpuscope_span_kind");
     if ((spans->last + 1 == spans->capacity && !gsr_span_table_grow(spans)) ||
         !has_room_for_thread(recorder) ||
-        !log_span(&recorder->log, TOKEN_SPAN_START, spans->last + 1, name, strlen(name) + 1)) {
+        !log_span_start(&recorder->log, name)) {
         gsr_no_memory(recorder);
         return 0;
     }
@@ -162,17 +162,17 @@ static gpuscope_record_status end_locked(gpuscope_recorder *recorder, gpuscope_s
         fault = "a child of the span is still open on another thread";
     if (fault)
         return gsr_refuse(recorder, GPUSCOPE_RECORD_OUT_OF_ORDER, "span end", fault);
-    row->end_ns = now_ns;
-    row->is_open = false;
     span_at(&recorder->spans, row->parent)->open_children--;
     thread->innermost = row->below;
     if (!row->below)
         *thread = recorder->threads[--recorder->thread_count];
+    row->end_ns = now_ns;
+    row->is_open = false;
     for (size_t i = recorder->mirrors.count; i > 0; i--)
         recorder->mirrors.items[i - 1].pop();
     if (recorder->is_finished || recorder->failure.status)
         return recorder->failure.status;
-    return log_span(&recorder->log, TOKEN_SPAN_END, (uint32_t)span, "", 0)
+    return log_span_end(&recorder->log, (uint32_t)span)
                ? GPUSCOPE_RECORD_OK
                : gsr_no_memory(recorder);
 }
@@ -208,7 +208,7 @@ gpuscope_span gpuscope_span_add_completed(gpuscope_recorder *recorder, const cha
                                                              .end_ns = start_ns + duration_ns,
                                                              .parent = GPUSCOPE_ROOT_SPAN,
                                                              .kind = (uint8_t)kind};
-        if (!log_span(&recorder->log, TOKEN_SPAN_END, span, "", 0)) {
+        if (!log_span_end(&recorder->log, span)) {
             gsr_no_memory(recorder);
             span = 0;
         }

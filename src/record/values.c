@@ -92,7 +92,7 @@ gpuscope_record_status gpuscope_record_scalar(gpuscope_recorder *recorder, gpusc
     double size = value < 0 ? -value : value;
 
     return record_stats(recorder, span, &(gpuscope_tensor){.label = label, .dtype = "f64"},
-                        &(gpuscope_stats){isfinite(value) ? 0 : 1, size, size, value}, NULL);
+                        &(gpuscope_stats){isfinite(value) ? 0u : 1u, size, size, value}, NULL);
 }
 
 static const char *log_gradient(gpuscope_recorder *recorder, const char *root, const char *key,

@@ -74,6 +74,11 @@ static void write_findings(const struct report *report, struct json_writer *w)
         jw_end(w);
         return;
     }
+    if (report->analysis->trace->run) {
+        jw_text(w, NULL, report->verdict.headline);
+        jw_end(w);
+        return;
+    }
     if (sum->total_ns > 0) {
         jw_text(w, NULL,
                 text_format(arena, "Kernels run for %s of the span.",
@@ -158,7 +163,7 @@ static void add_blocks(const struct report *report, struct page *page)
     const struct recommendations *list = &report->recommendations;
 
     add_title(report, page);
-    if (verdict->is_of_kernel)
+    if (verdict->is_of_kernel || report->analysis->trace->run)
         page_add(page, BLOCK_LEAD, "Verdict: %s", verdict->headline);
     else
         page_add(page, BLOCK_LEAD, "Verdict: %s (%s)", verdict->headline,

@@ -4,7 +4,7 @@
 
 const struct section *const report_sections[] = {
     &section_overview,      &section_recommendations,
-    &section_ranks,         &section_devices,
+    &section_run, &section_ranks,         &section_devices,
     &section_idle,          &section_critical_path,
     &section_steps,         &section_hotspots,
     &section_categories,    &section_short_kernels,
@@ -23,6 +23,17 @@ const struct section *const report_sections[] = {
 /* What people are shown of a report on source alone. The others would all be empty. */
 static const struct section *const source_sections[] = {
     &section_overview, &section_plan, &section_recommendations, &section_source, NULL};
+
+/* Likewise of a run trace, which has no kernels or calls. */
+static const struct section *const run_sections[] = {&section_overview, &section_run,
+    &section_source, &section_diff, &section_quality, NULL};
+
+static const struct section *const *readable_sections(const struct report *report)
+{
+    return is_source_only(report)         ? source_sections
+           : report->analysis->trace->run ? run_sections
+                                          : report_sections;
+}
 
 const struct report *report_of_job(const struct report *report)
 {
@@ -91,8 +102,7 @@ void report_write(const struct report *report, enum report_format format, struct
         jw_end(&w);
         return;
     }
-    for (const struct section *const *section = is_source_only(report) ? source_sections
-                                                                       : report_sections;
+    for (const struct section *const *section = readable_sections(report);
          *section; section++) {
         if ((*section == &section_source && !report->scan) ||
             ((*section)->is_present && !(*section)->is_present(report)))

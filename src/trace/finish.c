@@ -232,7 +232,9 @@ bool trace_finish(struct trace *trace, const struct knowledge *knowledge,
     if (!parallel_each(trace->arena, control, ordering, COUNT_OF(ordering), &finishing, err))
         return false;
     link_ops_to_calls(trace);
-    cut_overlong_ops(trace);
+    /* The device intervals of nested spans lie across each other by right. */
+    if (!trace->run)
+        cut_overlong_ops(trace);
     number_ranks(trace);
     describe_devices(trace);
     keep_gpu_allocations(trace);

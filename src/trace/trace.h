@@ -27,6 +27,8 @@ struct trace {
     int64_t base_time_ns; /* Unix time of the clock's zero, or UNKNOWN */
     int64_t world_size;   /* or UNKNOWN */
     int64_t notes[NOTES];
+    const struct run_projection *run; /* NULL unless it is a run trace */
+    bool may_salvage;                 /* for the reader: accept a run trace that was cut short */
 
     struct strings strings;
     TABLE(struct process) processes;

@@ -6,6 +6,7 @@
 #include "advice/job_advice.h"
 #include "advice/source_advice.h"
 #include "advice/throttling.h"
+#include "evidence/run_verdict.h"
 #include "workflow/job.h"
 
 #define LAST_SECOND_OF_9999 INT64_C(253402300799)
@@ -53,7 +54,7 @@ static struct report *make_report(struct arena *arena, struct loaded loaded,
     report->analysis = analysis;
     report->job = job;
     report->scan = scan;
-    report->verdict = trace->path ? verdict_reach(arena, analysis, &report->quality, judged)
+    report->verdict = trace->run ? run_verdict_reach(arena, analysis, &report->quality) : trace->path ? verdict_reach(arena, analysis, &report->quality, judged)
                                   : source_verdict(arena, scan);
     throttling_amend_verdict(arena, analysis, &report->verdict);
     job_amend_verdict(arena, job, &report->verdict);

@@ -21,6 +21,7 @@ struct loading {
     VEC(struct piece) pieces;
     VEC(struct source) left_out;
     int64_t unknown_files;
+    bool salvage;
     struct error first_refusal; /* of a file that was passed over */
 };
 
@@ -90,6 +91,7 @@ static bool read_piece(struct loading *loading, struct candidate_file file, uint
 {
     struct trace *trace = trace_new(arena_child(loading->arena), file.path);
 
+    trace->may_salvage = loading->salvage;
     if (read_trace(trace, loading->control, err))
         return add_piece(loading, (struct piece){trace, file.origin, piece_sort(trace), position},
                          err);
@@ -144,8 +146,33 @@ static void merge_piece(struct trace *run, const struct piece *piece, unsigned t
     arena_free(own->arena);
 }
 
+/* A run trace joins nothing. One that was only found in a folder gives way to a profile. */
+static bool set_run_traces_apart(struct loading *loading, struct error *err)
+{
+    struct piece *pieces = loading->pieces.items;
+    uint32_t kept = 0, runs = 0, count = loading->pieces.count;
+
+    for (uint32_t i = 0; i < count; i++)
+        runs += pieces[i].trace->run != NULL;
+    for (uint32_t i = 0; i < count && count > 1; i++)
+        if (pieces[i].trace->run && (runs == count || pieces[i].origin == FILE_NAMED))
+            return error_set(err, ERROR_SEVERAL_RUNS, "name one of them",
+                             "%s is a run trace, which cannot be joined with %s",
+                             pieces[i].trace->path, pieces[i ? 0 : 1].trace->path);
+    for (uint32_t i = 0; i < count; i++) {
+        if (pieces[i].trace->run && count > 1)
+            leave_out(loading, pieces[i].trace, SOURCE_UNRELATED);
+        else
+            pieces[kept++] = pieces[i];
+    }
+    loading->pieces.count = kept;
+    return true;
+}
+
 static struct trace *join_pieces(struct loading *loading, struct error *err)
 {
+    if (!set_run_traces_apart(loading, err))
+        return NULL;
     drop_strangers(loading);
     VEC_SORT(&loading->pieces, compare_pieces);
     struct trace *run = loading->pieces.items[0].trace;
@@ -201,7 +228,7 @@ struct trace *workflow_load(struct arena *arena, const struct inputs *inputs,
                             const struct knowledge *knowledge, const struct control *control,
                             struct error *err)
 {
-    struct loading loading = {.arena = arena, .control = control};
+    struct loading loading = {.arena = arena, .control = control, .salvage = inputs->salvage};
     struct candidate_files files = {0};
 
     if (!files_list(arena, inputs->items, inputs->count, &files, err))
@@ -220,7 +247,7 @@ struct trace *workflow_load(struct arena *arena, const struct inputs *inputs,
     struct trace *run = join_pieces(&loading, err);
     if (!run)
         return NULL;
-    if (inputs->monitor_log)
+    if (inputs->monitor_log && !run->run)
         add_monitor_log(&loading, run, inputs->monitor_log);
     run->path = inputs->items[0];
     if (inputs->stall_folder)
