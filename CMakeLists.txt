@@ -67,6 +67,8 @@ target_link_libraries(gpuscope PRIVATE core)
 # The tests that compare two readers row for row build this when they need it.
 add_executable(dump_trace EXCLUDE_FROM_ALL tests/tools/dump_trace.c)
 target_link_libraries(dump_trace PRIVATE core)
+add_executable(restore_nsight EXCLUDE_FROM_ALL tests/tools/restore_nsight.c)
+target_link_libraries(restore_nsight PRIVATE core)
 
 if(GPUSCOPE_TESTS)
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)

@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include <string.h>
+
 size_t utf8_decode(const char *text, size_t size, uint32_t *code)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -24,6 +26,23 @@ size_t utf8_decode(const char *text, size_t size, uint32_t *code)
         return 0;
     *code = value;
     return length;
+}
+
+bool utf8_is_valid(const char *text, size_t size)
+{
+    const uint64_t high_bits = UINT64_C(0x8080808080808080);
+
+    for (size_t at = 0, step; at < size; at += step) {
+        uint64_t word = high_bits;
+        uint32_t code;
+
+        if (size - at >= sizeof word)
+            memcpy(&word, text + at, sizeof word);
+        step = word & high_bits ? utf8_decode(text + at, size - at, &code) : sizeof word;
+        if (step == 0)
+            return false;
+    }
+    return true;
 }
 
 size_t utf8_encode(uint32_t code, char *out)

@@ -11,6 +11,8 @@
 /* The length of the character at `text`, or 0 if those bytes are not valid UTF-8. */
 size_t utf8_decode(const char *text, size_t size, uint32_t *code);
 
+bool utf8_is_valid(const char *text, size_t size);
+
 /* Writes up to four bytes and returns how many. */
 size_t utf8_encode(uint32_t code, char *out);
 

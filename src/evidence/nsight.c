@@ -101,9 +101,9 @@ bool nsight_texts_have(struct nsight_texts set, const char *text)
     return set.count > 0 && bsearch(&text, set.items, set.count, sizeof *set.items, by_text);
 }
 
-struct nsight_texts nsight_expected_labels(struct arena *arena, const struct nsight_labels *labels)
+struct nsight_texts nsight_expected_labels(const struct nsight_labels *labels)
 {
     bool is_split = labels->gpu_expected.count > 0 || labels->cpu_only.count > 0;
 
-    return nsight_texts_set(arena, is_split ? labels->gpu_expected : labels->required);
+    return is_split ? labels->gpu_expected : labels->required;
 }

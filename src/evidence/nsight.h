@@ -136,7 +136,7 @@ struct nsight_ledger {
 
 struct nsight_correlation {
     bool has_ranges, is_complete;
-    const char *reason; /* always given unless it is complete */
+    const char *reason;
     struct nsight_ledger ledger;
 };
 
@@ -186,7 +186,7 @@ unsigned nsight_join_keys(const struct nsight_event *event);
 struct nsight_texts nsight_texts_set(struct arena *arena, struct nsight_texts texts);
 bool nsight_texts_have(struct nsight_texts set, const char *text);
 
-/* The labels that must reach the GPU, as a set: all required ones if the other lists are empty. */
-struct nsight_texts nsight_expected_labels(struct arena *arena, const struct nsight_labels *labels);
+/* The labels that must reach the GPU: all required ones if the other lists are empty. */
+struct nsight_texts nsight_expected_labels(const struct nsight_labels *labels);
 
 #endif

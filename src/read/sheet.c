@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/units.h"
+#include "base/utf8.h"
 
 #define READ_BYTES ((size_t)1 << 18)
 #define DELIMITERS ",;\t"
@@ -60,6 +61,7 @@ static void refill(struct sheet *sheet)
                      !input_read(sheet->input, room, READ_BYTES, &got, &sheet->error);
     sheet->at_end = got < READ_BYTES;
     char *out = memchr(room, '\0', got);
+    sheet->had_nul |= out != NULL;
     for (const char *at = out; at && at < room + got; at++)
         if (*at)
             *out++ = *at;
@@ -89,8 +91,10 @@ bool sheet_next_line(struct sheet *sheet)
     if (sheet->failed || !sheet->text.bytes || sheet->taken >= sheet->text.size)
         return false;
     char *line = sheet->text.bytes + sheet->taken;
+    bool is_pair = line[size] == '\r' && line[size + 1] == '\n';
     sheet->is_unended = line[size] == '\0';
-    sheet->taken += size + !sheet->is_unended + (line[size] == '\r' && line[size + 1] == '\n');
+    sheet->ending = is_pair ? "\r\n" : line[size] == '\r' ? "\r" : "\n";
+    sheet->taken += size + !sheet->is_unended + is_pair;
     line[size] = '\0';
     sheet->line = (struct slice){line, size};
     sheet->line_number++;
@@ -151,6 +155,72 @@ bool sheet_split(struct sheet *sheet, char delimiter)
         if (rest.size == 0)
             return true;
     }
+}
+
+static bool is_text_line(struct sheet *sheet)
+{
+    return (!sheet->had_nul && utf8_is_valid(sheet->line.at, sheet->line.size)) ||
+           sheet_fail(sheet, ERROR_CORRUPT, "save the file as UTF-8", "%s",
+                      sheet->had_nul ? "NUL bytes follow" : "the text is not UTF-8");
+}
+
+/* Adds the inside of the quotes that open at `at` to `unquoted`, through as many lines as it takes.
+ * Returns the position after them, or NULL. */
+static const char *take_quoted(struct sheet *sheet, const char *at)
+{
+    int64_t first_line = sheet->line_number;
+
+    for (at++;;) {
+        const char *close = strchrnul(at, '"');
+        bool is_doubled = *close && close[1] == '"';
+
+        buffer_add(&sheet->unquoted, slice_between(at, close + is_doubled));
+        if (*close && !is_doubled)
+            return close + 1;
+        if (is_doubled) {
+            at = close + 2;
+            continue;
+        }
+        buffer_put(&sheet->unquoted, sheet->ending);
+        if (sheet->unquoted.size > LONGEST_LINE_BYTES || !sheet_next_line(sheet) ||
+            !is_text_line(sheet))
+            break;
+        at = sheet->line.at;
+    }
+    sheet->line_number = first_line;
+    sheet_fail(sheet, ERROR_TRUNCATED, "copy the whole file again", "a quote is never closed");
+    return NULL;
+}
+
+bool sheet_next_record(struct sheet *sheet)
+{
+    struct buffer *text = &sheet->unquoted;
+
+    do {
+        if (!sheet_next_line(sheet) || !is_text_line(sheet))
+            return false;
+    } while (sheet->line.size == 0);
+    sheet->row.count = 0;
+    text->size = 0;
+    for (const char *at = sheet->line.at; at;) {
+        size_t start = text->size;
+
+        if (*at == '"')
+            at = take_quoted(sheet, at);
+        if (!at || sheet->row.count == MOST_SHEET_COLUMNS)
+            return sheet_fail(sheet, ERROR_LIMIT, "the file is damaged, or is not a table",
+                              "more than %d columns", MOST_SHEET_COLUMNS);
+        const char *stop = strchrnul(at, ',');
+        buffer_add(text, slice_between(at, stop + 1));
+        text->bytes[text->size - 1] = '\0';
+        *VEC_PUSH(sheet->arena, &sheet->row) = (struct slice){NULL, text->size - 1 - start};
+        at = *stop ? stop + 1 : NULL;
+    }
+    /* Only now has the buffer stopped moving. */
+    const char *cell = text->bytes;
+    for (uint32_t i = 0; i < sheet->row.count; cell += sheet->row.items[i++].size + 1)
+        sheet->row.items[i].at = cell;
+    return true;
 }
 
 static bool is_named(struct slice cell, struct slice name)

@@ -14,7 +14,7 @@
 #define MOST_SHEET_COLUMNS 65536
 
 struct cells {
-    struct slice *items; /* unquoted and trimmed, and each ends in NUL */
+    struct slice *items; /* unquoted and, but for records, trimmed; each ends in NUL */
     uint32_t count, capacity;
 };
 
@@ -29,9 +29,11 @@ struct sheet {
     int64_t skipped; /* lines among the rows that were not rows */
     int64_t ruined;  /* time stamps that were rounded beyond use */
     bool is_cut;     /* the file ends inside a row */
+    bool had_nul;    /* NUL bytes were dropped */
 
     struct buffer text, unquoted;
     size_t taken;
+    const char *ending; /* of the line */
     bool at_end, is_unended, repeats_line, failed;
     struct error error;
 };
@@ -53,6 +55,11 @@ void sheet_repeat_line(struct sheet *sheet);
 
 /* Splits the line into `row`. False if a quote is left open. */
 bool sheet_split(struct sheet *sheet, char delimiter);
+
+/* Moves to the next record of standard CSV, and splits it into `row`: only commas part cells, no
+ * cell is trimmed, and a quoted one may span lines. Empty lines are passed over. False at the end.
+ * Text that is not UTF-8 fails, and so does a quote that is never closed. */
+bool sheet_next_record(struct sheet *sheet);
 
 /* Columns are named in any letter case. "a|b" is the first that exists, and "a*" any name that
  * begins so. `required` ends with NULL. */

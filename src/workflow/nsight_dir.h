@@ -5,10 +5,10 @@
 #include "base/parallel.h"
 #include "evidence/nsight.h"
 
-/* A `folder` of NULL gives the state "not requested". Trouble with the folder or a file is part of
+/* A `path` of NULL gives the state "not requested". Trouble with the folder or a file is part of
  * the evidence, which never names the folder; so this gives NULL only if it is cancelled. The
  * result shares the texts of `run`. */
-const struct nsight *nsight_dir_load(struct arena *arena, const char *folder,
+const struct nsight *nsight_dir_load(struct arena *arena, const char *path,
                                      const struct nsight_run *run, const struct control *control,
                                      struct error *err);
 
