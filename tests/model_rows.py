@@ -5,11 +5,11 @@ import subprocess
 
 
 @functools.cache
-def built_tool(build):
+def built_tool(build, name="dump_trace"):
     subprocess.run(
-        ["cmake", "--build", build, "--target", "dump_trace"], check=True, stdout=subprocess.DEVNULL
+        ["cmake", "--build", build, "--target", name], check=True, stdout=subprocess.DEVNULL
     )
-    return build / "dump_trace"
+    return build / name
 
 
 def value(text):

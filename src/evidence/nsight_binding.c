@@ -35,14 +35,15 @@ static const char *first_outside(struct nsight_texts texts, struct nsight_texts 
     return NULL;
 }
 
-static void check_list(struct check *check, const char *what, struct nsight_texts given,
-                       struct nsight_texts wanted)
+/* `given` is what the manifest means by the list that it has `written`. */
+static void check_list(struct check *check, const char *what, struct nsight_texts written,
+                       struct nsight_texts given, struct nsight_texts wanted)
 {
     struct nsight_texts set = nsight_texts_set(check->arena, given);
 
     wanted = nsight_texts_set(check->arena, wanted);
     const char *lacking = first_outside(wanted, set), *extra = first_outside(set, wanted);
-    if (set.count < given.count)
+    if (nsight_texts_set(check->arena, written).count < written.count)
         breach(check, "the manifest repeats one of its %s labels", what);
     if (lacking || extra)
         breach(check, "the manifest's %s labels are not the capture contract's: it %s \"%s\"", what,
@@ -52,10 +53,10 @@ static void check_list(struct check *check, const char *what, struct nsight_text
 static void check_labels(struct check *check, const struct nsight_labels *given,
                          const struct nsight_labels *wanted)
 {
-    check_list(check, "required", given->required, wanted->required);
-    check_list(check, "GPU-expected", nsight_expected_labels(given),
+    check_list(check, "required", given->required, given->required, wanted->required);
+    check_list(check, "GPU-expected", given->gpu_expected, nsight_expected_labels(given),
                nsight_expected_labels(wanted));
-    check_list(check, "CPU-only", given->cpu_only, wanted->cpu_only);
+    check_list(check, "CPU-only", given->cpu_only, given->cpu_only, wanted->cpu_only);
 }
 
 static bool stays_inside(const char *path)

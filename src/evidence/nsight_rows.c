@@ -180,6 +180,20 @@ static struct count_checks attribute(struct arena *arena, struct nsight *gpu,
     return checks;
 }
 
+/* Recent versions of nsys write "domain:name", even for the domain that has no name. */
+static void explain_domains(struct buffer *text, const struct nsight_ledger *ledger)
+{
+    for (uint32_t i = 0; i < ledger->unexpected_observed.count; i++) {
+        const char *name = ledger->unexpected_observed.items[i], *colon = strchr(name, ':');
+
+        if (colon && nsight_texts_have(ledger->missing_expected, colon + 1)) {
+            buffer_format(text, "; names must be equal, and nsys put the NVTX domain before \"%s\"",
+                          text_shorten(text->arena, colon + 1, 80));
+            return;
+        }
+    }
+}
+
 static void judge(struct arena *arena, struct nsight_correlation *correlation,
                   struct count_checks checks)
 {
@@ -203,6 +217,7 @@ static void judge(struct arena *arena, struct nsight_correlation *correlation,
         if (faults[i].count > 0)
             buffer_format(&text, "; %s %s", units_counted(arena, faults[i].count, faults[i].noun),
                           faults[i].fault);
+    explain_domains(&text, ledger);
     correlation->is_complete = text.size == 0;
     correlation->reason =
         correlation->is_complete

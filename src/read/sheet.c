@@ -161,7 +161,8 @@ static bool is_text_line(struct sheet *sheet)
 {
     return (!sheet->had_nul && utf8_is_valid(sheet->line.at, sheet->line.size)) ||
            sheet_fail(sheet, ERROR_CORRUPT, "save the file as UTF-8", "%s",
-                      sheet->had_nul ? "NUL bytes follow" : "the text is not UTF-8");
+                      sheet->had_nul ? "this line or a later one has a NUL byte"
+                                     : "the text is not UTF-8");
 }
 
 /* Adds the inside of the quotes that open at `at` to `unquoted`, through as many lines as it takes.

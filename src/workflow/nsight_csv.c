@@ -5,7 +5,8 @@
 #include "base/utf8.h"
 #include "read/sheet.h"
 
-#define EXPORT_HINT "export it again with `nsys stats --format csv`, in nanoseconds"
+#define EXPORT_HINT "export it again with `nsys stats --format csv --output`, in nanoseconds"
+#define MOST_ALIASES 5
 #define DIGITS "0123456789"
 
 enum field {
@@ -33,7 +34,7 @@ enum field {
 
 static const struct {
     const char *title;   /* as nsys writes it, for messages */
-    const char *aliases; /* normalized; the first that exists wins */
+    const char *aliases; /* normalized; the first that the row has wins */
     unsigned required_by;
 } fields[FIELDS] = {
     {"Name", "name|operation|range|kernel_name", SUMMARIES | RANGES | OPERATIONS},
@@ -60,7 +61,7 @@ struct reading {
     struct nsight_rows *rows;
     enum nsight_report report;
     struct sheet *sheet;
-    uint32_t columns[FIELDS];
+    uint32_t columns[FIELDS][MOST_ALIASES + 1]; /* of the aliases that exist, and then NONE */
     const char *recent[FIELDS]; /* the last text of each, which the next row often repeats */
     struct buffer digits;
 };
@@ -123,21 +124,42 @@ static bool is_required(const struct reading *reading, enum field field)
     return fields[field].required_by & 1U << reading->report;
 }
 
+static void find_columns(struct reading *reading, enum field field)
+{
+    struct sheet *sheet = reading->sheet;
+    uint32_t *column = reading->columns[field];
+
+    for (const char *alias = fields[field].aliases, *end; *alias; alias = end + (*end == '|')) {
+        end = strchrnul(alias, '|');
+        *column = sheet_column(sheet, text_copy(sheet->arena, slice_between(alias, end)));
+        column += *column != NONE;
+    }
+    *column = NONE;
+}
+
+/* Where this row has the field, or NONE: a short row falls back on a later alias. */
+static uint32_t column_of(const struct reading *reading, enum field field)
+{
+    const uint32_t *column = reading->columns[field];
+
+    while (*column != NONE && *column >= reading->sheet->row.count)
+        column++;
+    return *column;
+}
+
 static void read_header(struct reading *reading)
 {
     struct sheet *sheet = reading->sheet;
     bool has_header = sheet_next_record(sheet);
-    const char *hint = EXPORT_HINT;
+    const char *hint = strpbrk(sheet->line.at, ";\t")
+                           ? "only commas part the cells here, so " EXPORT_HINT
+                           : "the first line must be the header, so " EXPORT_HINT;
 
     for (uint32_t i = 0; has_header && i < sheet->row.count; i++)
         *VEC_PUSH(sheet->arena, &sheet->header) = normalize(sheet->arena, sheet->row.items[i]);
-    if (has_header && strpbrk(sheet->line.at, ";\t"))
-        hint = "only commas part the cells here, so " EXPORT_HINT;
-    else if (sheet->header.count < 3)
-        hint = "the header must be the first line, so " EXPORT_HINT " and with --output";
     for (unsigned field = 0; field < FIELDS; field++) {
-        reading->columns[field] = sheet_column(sheet, fields[field].aliases);
-        if (reading->columns[field] == NONE && is_required(reading, field))
+        find_columns(reading, field);
+        if (reading->columns[field][0] == NONE && is_required(reading, field))
             sheet_fail(sheet, ERROR_CORRUPT, hint, "no column \"%s\"", fields[field].title);
     }
 }
@@ -202,7 +224,7 @@ static const char *parse_number(struct buffer *digits, struct slice cell, uint64
 static struct nsight_number read_number(struct reading *reading, enum field field)
 {
     struct sheet *sheet = reading->sheet;
-    struct slice cell = sheet_text(sheet, reading->columns[field]);
+    struct slice cell = sheet_text(sheet, column_of(reading, field));
     uint64_t value;
 
     if (parse_whole(cell, &value))
@@ -247,7 +269,7 @@ static const char *intern(struct reading *reading, enum field field, struct slic
 static const char *read_text(struct reading *reading, enum field field)
 {
     const struct cells *row = &reading->sheet->row;
-    uint32_t column = reading->columns[field];
+    uint32_t column = column_of(reading, field);
 
     return column < row->count ? intern(reading, field, row->items[column]) : NULL;
 }
@@ -305,7 +327,7 @@ static bool read_file(struct arena *scratch, struct reading *reading, const char
     input->path = file;
     struct sheet *sheet = reading->sheet = sheet_open(scratch, input);
     for (read_header(reading); sheet_next_record(sheet);) {
-        struct slice name = trim(sheet_text(sheet, reading->columns[FIELD_NAME]));
+        struct slice name = trim(sheet_text(sheet, column_of(reading, FIELD_NAME)));
 
         if (name.size > 0 && reading->report < NSIGHT_SUMMARIES)
             read_sum(reading, intern(reading, FIELD_NAME, name));
