@@ -55,7 +55,7 @@ static bool is_given(struct value value)
 /* The first of a list's elements or an object's keys. `at` is NULL after the last. */
 static struct value first(struct value parent, char bracket)
 {
-    const char *at = opens(parent, bracket) ? json_skip_space(parent.at + 1) : NULL;
+    const char *at = opens(parent, bracket) && parent.at ? json_skip_space(parent.at + 1) : NULL;
 
     parent.at = at && *at != ']' && *at != '}' ? at : NULL;
     return parent;
@@ -71,7 +71,7 @@ static struct value next(struct value value)
 
 static const char *text(struct value value)
 {
-    struct json_string string;
+    struct json_string string = {SLICE(""), false};
     bool repaired = false;
 
     if (!expect(value, value.at && json_scan_string(value.at, &string), "a string"))
@@ -112,8 +112,10 @@ static struct nsight_number any_number(struct value value)
 
 static bool flag(struct value value)
 {
-    return expect(value, value.at && (*value.at == 't' || *value.at == 'f'), "true or false") &&
-           *value.at == 't';
+    bool is_true = value.at && *value.at == 't';
+
+    expect(value, is_true || (value.at && *value.at == 'f'), "true or false");
+    return is_true;
 }
 
 static unsigned choice(struct value value, const char *const *names, unsigned count)
