@@ -14,11 +14,11 @@ struct region_row {
 struct region {
     const char *name; /* NULL unless there is exactly one measured span, with a usable time */
     int64_t duration_ns;
-    bool is_open; /* it never ended; it and other open spans are counted to the terminal */
+    bool is_open;  /* it never ended; it and other open spans are counted to the terminal */
     bool overlaps; /* work ran side by side, so self times add up to more than the duration */
-    int64_t step_ns[RUN_NO_STEP];     /* UNKNOWN where no span has that step */
-    VEC(struct region_row) rows;      /* by self time */
-    const char *last_open;            /* the span that was begun last and never ended, or NULL */
+    int64_t step_ns[RUN_NO_STEP]; /* UNKNOWN where no span has that step */
+    VEC(struct region_row) rows;  /* by self time */
+    const char *last_open;        /* the span that was begun last and never ended, or NULL */
 };
 
 struct region region_analyze(struct arena *arena, const struct run_trace *run);

@@ -304,12 +304,13 @@ bool view_build(struct arena *arena, struct view *view, struct error *err)
 
     if (trace->run && (options->range || options->step_marker || options->device != UNKNOWN ||
                        options->window.start_ns != INT64_MIN))
-        return error_set(err, ERROR_UNSUPPORTED,
-                         "leave out --range, --window, --device and --step-marker; `gpuscope query` "
-                         "filters a run trace",
-                         "%s: a run trace cannot be narrowed, as its host and device times are on "
-                         "different clocks",
-                         trace->path);
+        return error_set(
+            err, ERROR_UNSUPPORTED,
+            "leave out --range, --window, --device and --step-marker; `gpuscope query` "
+            "filters a run trace",
+            "%s: a run trace cannot be narrowed, as its host and device times are on "
+            "different clocks",
+            trace->path);
     if (trace_lacks_timeline(trace) &&
         (options->range || options->step_marker || options->device != UNKNOWN ||
          options->rank != UNKNOWN || options->window.start_ns != INT64_MIN))

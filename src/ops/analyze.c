@@ -53,7 +53,7 @@ static bool read_inputs(const struct invocation *invocation, struct inputs *inpu
     *inputs = (struct inputs){.monitor_log = invocation->display->monitor_log,
                               .stall_folder = request_text(request, "att_dir"),
                               .salvage = request_flag(request, "salvage"),
-.is_job = request_flag(request, "job")};
+                              .is_job = request_flag(request, "job")};
     for (size_t i = 0; i < request_list_size(request, "inputs"); i++)
         *VEC_PUSH(invocation->arena, inputs) = request_list_item(request, "inputs", i);
     if (inputs->count == 0 && inputs->stall_folder)

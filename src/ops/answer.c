@@ -38,8 +38,9 @@ struct report *answer_timeline(const struct invocation *invocation, const char *
     error_set(
         err, ERROR_UNSUPPORTED,
         "give it a trace with kernels and API calls, from nsys, rocprofv3 or the PyTorch profiler",
-        "%s: %s needs a timeline of GPU work, and %s",
-        report->analysis->trace->path, name, report->analysis->trace->run ? "a run trace does not tie that to the host's" : "this input has none");
+        "%s: %s needs a timeline of GPU work, and %s", report->analysis->trace->path, name,
+        report->analysis->trace->run ? "a run trace does not tie that to the host's"
+                                     : "this input has none");
     return NULL;
 }
 

@@ -35,6 +35,20 @@ static struct gate read_gate(const struct invocation *invocation)
     return gate;
 }
 
+/* A comparison judges GPU time, of which a run trace has at most the parts that it chose to time.
+ */
+static bool is_comparable(const struct report *report, struct error *err)
+{
+    const struct trace *trace = report->analysis->trace;
+
+    return !trace->run ||
+           error_set(err, ERROR_UNSUPPORTED,
+                     "profile both runs with nsys, rocprofv3 or the PyTorch profiler; `gpuscope "
+                     "analyze` gives a run trace's host time",
+                     "%s: a comparison needs a timeline of GPU work, and a run trace has none",
+                     trace->path);
+}
+
 struct report *baseline_load(const struct invocation *invocation, const char *path,
                              const struct view_options *options, struct error *err)
 {
@@ -42,7 +56,10 @@ struct report *baseline_load(const struct invocation *invocation, const char *pa
 
     inputs->is_job = request_flag(invocation->request, "job");
     *VEC_PUSH(invocation->arena, inputs) = path;
-    return workflow_analyze(invocation->arena, inputs, NULL, options, invocation->control, err);
+    struct report *report =
+        workflow_analyze(invocation->arena, inputs, NULL, options, invocation->control, err);
+
+    return report && is_comparable(report, err) ? report : NULL;
 }
 
 /* `job` at the rank that `other` is about, if it has that; NULL on failure. */
@@ -107,6 +124,8 @@ bool baseline_attach(const struct invocation *invocation, struct report *report,
     if (!report->analysis->trace->path)
         return error_set(err, ERROR_USAGE, "name the new run too",
                          "--baseline needs a profile to compare with");
+    if (!is_comparable(report, err))
+        return false;
     const struct report *before =
         baseline_load(invocation, path, report->analysis->view.options, &failure);
     report->baseline = before;

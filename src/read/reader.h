@@ -25,7 +25,7 @@ const struct reader *reader_at(size_t index);
 
 /* What to tell a user whose file is none of these. */
 #define READABLE_FORMATS                                                                           \
-    "gpuscope reads the output of nsys, ncu, rocprof and the PyTorch profiler, and run traces; " \
+    "gpuscope reads the output of nsys, ncu, rocprof and the PyTorch profiler, and run traces; "   \
     "`gpuscope doctor` lists the formats"
 
 /* The reader that a file's first bytes call for; NULL if there is none, or it cannot be opened.

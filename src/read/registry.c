@@ -7,13 +7,18 @@
 #define LIKELY 50
 
 /* Those that can be certain at a glance come first, which spares the rest their search. */
-static const struct reader *const readers[] = {
-    &reader_nsys,       &reader_nsys_report,       &reader_ncu_report,       &reader_rocpd,
-    &reader_rpd,        &reader_rocprof1_database, &reader_run_trace, &reader_rocprof1_json,    &reader_amd_json,
-    &reader_kineto,     &reader_nsys_stats,        &reader_ncu_csv,          &reader_ncu_gui,
-    &reader_ncu_source, &reader_ncu_text,          &reader_amd_dispatches,   &reader_amd_traces,
-    &reader_amd_stats,  &reader_amd_hardware,      &reader_amd_thread_trace, &reader_nvidia_smi,
-    &reader_amd_smi,    &reader_rocm_smi};
+static const struct reader *const readers[] = {&reader_nsys,         &reader_nsys_report,
+                                               &reader_ncu_report,   &reader_rocpd,
+                                               &reader_rpd,          &reader_rocprof1_database,
+                                               &reader_run_trace,    &reader_rocprof1_json,
+                                               &reader_amd_json,     &reader_kineto,
+                                               &reader_nsys_stats,   &reader_ncu_csv,
+                                               &reader_ncu_gui,      &reader_ncu_source,
+                                               &reader_ncu_text,     &reader_amd_dispatches,
+                                               &reader_amd_traces,   &reader_amd_stats,
+                                               &reader_amd_hardware, &reader_amd_thread_trace,
+                                               &reader_nvidia_smi,   &reader_amd_smi,
+                                               &reader_rocm_smi};
 
 /* Files that users bring and that no reader takes, known by a table or by their first bytes. */
 static const struct foreign {

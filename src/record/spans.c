@@ -36,7 +36,8 @@ static uint32_t refused(gpuscope_recorder *recorder, gpuscope_record_status stat
 }
 
 /* Logs the start and gives the span its number, or 0. The caller fills in its row. */
-__attribute__((always_inline)) static inline uint32_t add(gpuscope_recorder *recorder, const char *name, gpuscope_span_kind kind)
+__attribute__((always_inline)) static inline uint32_t add(gpuscope_recorder *recorder,
+                                                          const char *name, gpuscope_span_kind kind)
 {
     struct span_table *spans = &recorder->spans;
 
@@ -45,8 +46,7 @@ __attribute__((always_inline)) static inline uint32_t add(gpuscope_recorder *rec
     if ((unsigned)kind > GPUSCOPE_SPAN_MODULE)
         return refused(recorder, GPUSCOPE_RECORD_INVALID, "its kind is not a gpuscope_span_kind");
     if ((spans->last + 1 == spans->capacity && !gsr_span_table_grow(spans)) ||
-        !has_room_for_thread(recorder) ||
-        !log_span_start(&recorder->log, name)) {
+        !has_room_for_thread(recorder) || !log_span_start(&recorder->log, name)) {
         gsr_no_memory(recorder);
         return 0;
     }
@@ -62,7 +62,8 @@ struct beginning {
 };
 
 /* Inlined into each way to begin, which drops the checks that it does not need. */
-__attribute__((always_inline)) static inline uint32_t begin_locked(gpuscope_recorder *recorder, const struct beginning *wanted)
+__attribute__((always_inline)) static inline uint32_t begin_locked(gpuscope_recorder *recorder,
+                                                                   const struct beginning *wanted)
 {
     if (recorder_state(recorder))
         return 0;
@@ -107,7 +108,8 @@ __attribute__((always_inline)) static inline uint32_t begin_locked(gpuscope_reco
     return span;
 }
 
-__attribute__((always_inline)) static inline gpuscope_span begin(gpuscope_recorder *recorder, struct beginning beginning)
+__attribute__((always_inline)) static inline gpuscope_span begin(gpuscope_recorder *recorder,
+                                                                 struct beginning beginning)
 {
     if (!recorder)
         return 0;
@@ -172,9 +174,8 @@ static gpuscope_record_status end_locked(gpuscope_recorder *recorder, gpuscope_s
         recorder->mirrors.items[i - 1].pop();
     if (recorder->is_finished || recorder->failure.status)
         return recorder->failure.status;
-    return log_span_end(&recorder->log, (uint32_t)span)
-               ? GPUSCOPE_RECORD_OK
-               : gsr_no_memory(recorder);
+    return log_span_end(&recorder->log, (uint32_t)span) ? GPUSCOPE_RECORD_OK
+                                                        : gsr_no_memory(recorder);
 }
 
 gpuscope_record_status gpuscope_span_end(gpuscope_recorder *recorder, gpuscope_span span)

@@ -169,7 +169,9 @@ static void add_blocks(const struct report *report, struct page *page)
         page_add(page, BLOCK_LEAD, "Verdict: %s (%s)", verdict->headline,
                  cause_name(verdict->cause));
     page_add(page, BLOCK_TEXT, "%s", verdict->summary);
-    if (!quality_is_trustworthy(&report->quality) && !verdict->is_withheld)
+    if (!quality_is_trustworthy(&report->quality) &&
+        (!verdict->is_withheld ||
+         (report->analysis->trace->run && report->quality.worst != SEVERITY_PARTIAL)))
         page_add(page, BLOCK_WARNING, "%s", report->quality.issues.items[0].message);
     if (verdict->device && verdict->device->steady.total_ns > 0)
         add_bar(report, page);

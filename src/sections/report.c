@@ -3,21 +3,37 @@
 #include <inttypes.h>
 
 const struct section *const report_sections[] = {
-    &section_overview,      &section_recommendations,
-    &section_run, &section_ranks,         &section_devices,
-    &section_idle,          &section_critical_path,
-    &section_steps,         &section_hotspots,
-    &section_categories,    &section_short_kernels,
-    &section_fusion,        &section_resources,
-    &section_warmup,        &section_copies,
-    &section_communication, &section_paging,
-    &section_calls,         &section_ranges,
-    &section_operators,     &section_memory,
-    &section_monitor,       &section_thermal,
-    &section_counters,      &section_roofline,
-    &section_stalls,        &section_source,
-    &section_diff,          &section_quality,
-    &section_recording,     NULL,
+    &section_overview,
+    &section_recommendations,
+    &section_run,
+    &section_ranks,
+    &section_devices,
+    &section_idle,
+    &section_critical_path,
+    &section_steps,
+    &section_hotspots,
+    &section_categories,
+    &section_short_kernels,
+    &section_fusion,
+    &section_resources,
+    &section_warmup,
+    &section_copies,
+    &section_communication,
+    &section_paging,
+    &section_calls,
+    &section_ranges,
+    &section_operators,
+    &section_memory,
+    &section_monitor,
+    &section_thermal,
+    &section_counters,
+    &section_roofline,
+    &section_stalls,
+    &section_source,
+    &section_diff,
+    &section_quality,
+    &section_recording,
+    NULL,
 };
 
 /* What people are shown of a report on source alone. The others would all be empty. */
@@ -26,7 +42,7 @@ static const struct section *const source_sections[] = {
 
 /* Likewise of a run trace, which has no kernels or calls. */
 static const struct section *const run_sections[] = {&section_overview, &section_run,
-    &section_source, &section_diff, &section_quality, NULL};
+                                                     &section_source, &section_quality, NULL};
 
 static const struct section *const *readable_sections(const struct report *report)
 {
@@ -102,8 +118,7 @@ void report_write(const struct report *report, enum report_format format, struct
         jw_end(&w);
         return;
     }
-    for (const struct section *const *section = readable_sections(report);
-         *section; section++) {
+    for (const struct section *const *section = readable_sections(report); *section; section++) {
         if ((*section == &section_source && !report->scan) ||
             ((*section)->is_present && !(*section)->is_present(report)))
             continue;

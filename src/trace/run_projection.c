@@ -202,15 +202,15 @@ static void add_device_work(struct projector *p, const struct run_clock *clock)
             strings_add(p->scratch, &streams, p->run->texts.items[interval->stream_id]);
         uint32_t span = run_find_span(p->run, interval->span_id);
 
-        trace_add_op(trace, (struct gpu_op){
-                                .time = {time.start_ns + shift_ns, time.end_ns + shift_ns},
-                                .name = string_of(p, p->run->spans.items[span].name),
-                                .stream = trace_stream(
-                                    trace, (struct stream){stream, UNKNOWN, p->process, device}),
-                                .call = NONE,
-                                .detail = launch,
-                                .links = NONE,
-                                .kind = OP_KERNEL});
+        trace_add_op(
+            trace, (struct gpu_op){.time = {time.start_ns + shift_ns, time.end_ns + shift_ns},
+                                   .name = string_of(p, p->run->spans.items[span].name),
+                                   .stream = trace_stream(
+                                       trace, (struct stream){stream, UNKNOWN, p->process, device}),
+                                   .call = NONE,
+                                   .detail = launch,
+                                   .links = NONE,
+                                   .kind = OP_KERNEL});
     }
 }
 

@@ -54,8 +54,9 @@ static struct report *make_report(struct arena *arena, struct loaded loaded,
     report->analysis = analysis;
     report->job = job;
     report->scan = scan;
-    report->verdict = trace->run ? run_verdict_reach(arena, analysis, &report->quality) : trace->path ? verdict_reach(arena, analysis, &report->quality, judged)
-                                  : source_verdict(arena, scan);
+    report->verdict = trace->run    ? run_verdict_reach(arena, analysis, &report->quality)
+                      : trace->path ? verdict_reach(arena, analysis, &report->quality, judged)
+                                    : source_verdict(arena, scan);
     throttling_amend_verdict(arena, analysis, &report->verdict);
     job_amend_verdict(arena, job, &report->verdict);
     report->recommendations =
