@@ -69,6 +69,7 @@ target_link_libraries(gpuscope PRIVATE core)
 # glibc 2.34, threads and dlopen() were in libraries of their own.
 add_library(record_objects OBJECT ${record_sources})
 target_include_directories(record_objects PUBLIC include PRIVATE src)
+target_compile_options(record_objects PRIVATE -fno-plt)
 add_library(record SHARED $<TARGET_OBJECTS:record_objects>)
 add_library(record_static STATIC $<TARGET_OBJECTS:record_objects>)
 foreach(target IN ITEMS record record_static)

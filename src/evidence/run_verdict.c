@@ -4,24 +4,10 @@
 
 #include "advice/phrases.h"
 #include "base/units.h"
-#include "evidence/derivation.h"
+#include "evidence/run_faults.h"
 
 #define REASON_COLUMNS 200
 #define LISTED_NAMES 3
-
-/* The first steps of a packet. The rest would cost more, and can fail. */
-static struct packet_health health_of(struct arena *arena, const struct run_trace *run)
-{
-    struct packet packet = {.provenance = &run->provenance};
-    struct derivation d = {
-        .arena = arena, .scratch = arena_child(arena), .run = run, .packet = &packet};
-
-    derive_links(&d);
-    derive_storages(&d);
-    derive_health(&d);
-    arena_free(d.scratch);
-    return packet.health;
-}
 
 /* These are about the model's training, and cast no doubt on any time. */
 static bool is_about_gradients(const char *code)
@@ -32,37 +18,26 @@ static bool is_about_gradients(const char *code)
 /* One issue for each code among the errors, and for open spans. True if the times are in doubt. */
 static bool add_health(struct arena *arena, const struct run_trace *run, struct quality *quality)
 {
-    struct arena *scratch = arena_child(arena);
-    struct packet_health health = health_of(scratch, run);
-    struct strings codes = {0};
-    VEC(struct issue) issues = {0};
+    struct run_faults faults = run_faults_find(arena, run);
     bool is_broken = false;
 
-    for (uint32_t i = 0; i < health.issues.count; i++) {
-        const struct packet_issue *found = &health.issues.items[i];
+    for (uint32_t i = 0; i < faults.count; i++) {
+        const struct run_fault *fault = &faults.items[i];
 
-        if (!found->is_error && strcmp(found->code, "open_span") != 0)
+        if (!fault->is_error && strcmp(fault->code, "open_span") != 0)
             continue;
-        uint32_t row = strings_add(scratch, &codes, slice_of(found->code));
+        const char *more = fault->count > 1 ? text_format(arena, " (and %s more like it)",
+                                                          units_count(arena, fault->count - 1))
+                                            : "";
+        const char *message = text_format(arena, "%s: %s%s.",
+                                          fault->is_error ? "The capture is invalid" : "Left open",
+                                          fault->message, more);
 
-        if (row == issues.count)
-            *VEC_PUSH(scratch, &issues) = (struct issue){
-                found->code, found->message, 0, found->is_error ? SEVERITY_DOUBT : SEVERITY_NOTE};
-        issues.items[row].count++;
-        is_broken |= found->is_error && !is_about_gradients(found->code);
+        quality_add(arena, quality,
+                    (struct issue){fault->code, message, fault->count,
+                                   fault->is_error ? SEVERITY_DOUBT : SEVERITY_NOTE});
+        is_broken |= fault->is_error && !is_about_gradients(fault->code);
     }
-    for (uint32_t i = 0; i < issues.count; i++) {
-        struct issue issue = issues.items[i];
-
-        issue.message = text_format(
-            arena, "%s: %s%s.",
-            issue.severity == SEVERITY_NOTE ? "Left open" : "The capture is invalid", issue.message,
-            issue.count > 1
-                ? text_format(arena, " (and %s more like it)", units_count(arena, issue.count - 1))
-                : "");
-        quality_add(arena, quality, issue);
-    }
-    arena_free(scratch);
     return is_broken;
 }
 

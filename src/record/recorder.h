@@ -16,7 +16,7 @@
 
 /* A thread that has a span open. */
 struct busy_thread {
-    pthread_t id;
+    uintptr_t id;
     uint32_t innermost;
 };
 

@@ -4,12 +4,21 @@
 
 #include "record/recorder.h"
 
+static inline uintptr_t thread_id(void)
+{
+#if defined __aarch64__ || (defined __x86_64__ && (__GNUC__ >= 11 || __clang_major__ >= 14))
+    return (uintptr_t)__builtin_thread_pointer();
+#else
+    return (uintptr_t)pthread_self();
+#endif
+}
+
 static inline struct busy_thread *this_thread(const gpuscope_recorder *recorder)
 {
-    pthread_t self = pthread_self();
+    uintptr_t self = thread_id();
 
     for (size_t i = 0; i < recorder->thread_count; i++)
-        if (pthread_equal(recorder->threads[i].id, self))
+        if (recorder->threads[i].id == self)
             return &recorder->threads[i];
     return NULL;
 }
@@ -85,7 +94,7 @@ __attribute__((always_inline)) static inline uint32_t begin_locked(gpuscope_reco
 
     if (!thread) {
         thread = &recorder->threads[recorder->thread_count++];
-        *thread = (struct busy_thread){pthread_self(), 0};
+        *thread = (struct busy_thread){thread_id(), 0};
     }
     uint32_t parent = wanted->parent      ? (uint32_t)(*wanted->parent)
                       : thread->innermost ? thread->innermost
