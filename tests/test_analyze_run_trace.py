@@ -100,7 +100,7 @@ def test_device_time_is_never_set_against_host_time(gpuscope, tmp_path):
     assert (device["device"], device["span_ns"], device["busy_ns"]) == (1, 1000, 500)
     assert [clock["busy_ns"] for clock in report["run_trace"]["device_clocks"]] == [500, 50]
     assert {row["cause"] for row in report["idle_causes"]} == {"unknown"}
-    assert report["verdict"]["cause"] == "unknown"
+    assert (report["verdict"]["cause"], report["recommendations"]) == ("unknown", [])
     assert {"sampled_device_time", "several_device_clocks", "unsynchronized"} <= codes(report)
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 from recording import BUILD, ROOT, SCENES, built, events, play, scenes_in
+from reports import issues
 
 WRITE_FAILED = 4
 
@@ -89,7 +90,7 @@ def test_threads_make_a_valid_tree(gpuscope, scenes, path):
     assert pairs == dict.fromkeys(
         [("scene", "free"), ("free", "inner"), ("measured", "tied"), ("tied", "inner")], 1000
     )
-    assert gpuscope.report(path)["capture_quality"]["trustworthy"]
+    assert issues(gpuscope.report(path)) == {"unsynchronized": 1}
 
 
 def test_threads_do_not_race(path, tmp_path):

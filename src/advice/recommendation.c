@@ -232,6 +232,9 @@ struct recommendations recommendations_make(struct arena *arena, const struct an
         .is_compiled = uses_torch_compile(analysis),
     };
 
+    /* The rules are about kernels and calls, and a run trace has neither. */
+    if (trace->run)
+        return advisor.list;
     if (advisor.time && quality->worst != SEVERITY_PARTIAL) {
         advisor.whole = &advisor.time->whole;
         advisor.steady = &advisor.time->steady;

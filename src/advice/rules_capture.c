@@ -108,8 +108,6 @@ static void advise_on_warmup(struct advisor *advisor)
 
 void advise_on_capture(struct advisor *advisor)
 {
-    if (advisor->analysis->trace->run)
-        return;
     advise_recording_again(advisor);
     if (advisor->whole)
         advise_on_warmup(advisor);

@@ -1,5 +1,5 @@
 /* Events waiting to be written, as unformatted tokens. A token is its type, then for all but the
- * last four a pointer to its key, then its value. Keys must be literals; NULL is for list items. */
+ * last five a pointer to its key, then its value. Keys must be literals; NULL is for list items. */
 #ifndef RECORD_LOG_H
 #define RECORD_LOG_H
 
@@ -23,7 +23,10 @@ enum token {
      * start in the order of their numbers. */
     TOKEN_SPAN_START,
     TOKEN_SPAN_END,
+    TOKEN_SPAN_AGAIN, /* a start with, in place of the name, 32 bits for where it is in the log */
 };
+
+#define NAME_SLOT_BITS 7
 
 struct log {
     char *bytes;
@@ -31,6 +34,8 @@ struct log {
     size_t allocated;
     size_t whole; /* the size up to the end of the last whole event */
     bool is_full; /* memory ran out; nothing more is taken */
+    /* Where recent span names are, by the address that they came from; or 0. */
+    uint32_t names[1 << NAME_SLOT_BITS];
 };
 
 /* Makes room for `size` more bytes, or sets `is_full`. */
@@ -46,6 +51,12 @@ void gsr_log_shape(struct log *log, const uint64_t *shape, size_t rank);
 
 void gsr_log_begin(struct log *log, const char *kind);
 bool gsr_log_commit(struct log *log); /* false if the event was lost */
+
+static inline void log_clear(struct log *log)
+{
+    log->size = log->whole = 0;
+    memset(log->names, 0, sizeof log->names);
+}
 
 static inline void log_count(struct log *log, const char *key, uint64_t count)
 {
@@ -67,7 +78,15 @@ static inline bool log_short(struct log *log, enum token token, const void *byte
 /* Each is false if the event was lost. */
 static inline bool log_span_start(struct log *log, const char *name)
 {
-    return log_short(log, TOKEN_SPAN_START, name, strlen(name) + 1);
+    uint32_t *known = &log->names[(uint32_t)(uintptr_t)name * 2654435761u >> (32 - NAME_SLOT_BITS)];
+
+    if (*known && strcmp(log->bytes + *known, name) == 0)
+        return log_short(log, TOKEN_SPAN_AGAIN, known, sizeof *known);
+    size_t place = log->size + 1;
+    bool ok = log_short(log, TOKEN_SPAN_START, name, strlen(name) + 1);
+
+    *known = ok && place <= UINT32_MAX ? (uint32_t)place : 0;
+    return ok;
 }
 
 static inline bool log_span_end(struct log *log, uint32_t span)

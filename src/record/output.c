@@ -147,6 +147,16 @@ static const char *put_span(struct output *output, enum token token, const char 
     return at;
 }
 
+static const char *put_span_again(struct output *output, const struct log *log, const char *at,
+                                  const struct span_table *spans)
+{
+    uint32_t place;
+
+    memcpy(&place, at, sizeof place);
+    put_span(output, TOKEN_SPAN_START, log->bytes + place, spans);
+    return at + sizeof place;
+}
+
 static const char *put_number(struct output *output, enum token token, const char *at)
 {
     uint64_t number;
@@ -204,7 +214,9 @@ int gsr_output_log(struct output *output, const struct log *log, const struct sp
         enum token token = (enum token)at[0];
 
         at++;
-        if (token == TOKEN_SPAN_START || token == TOKEN_SPAN_END)
+        if (token == TOKEN_SPAN_AGAIN)
+            at = put_span_again(output, log, at, spans);
+        else if (token == TOKEN_SPAN_START || token == TOKEN_SPAN_END)
             at = put_span(output, token, at, spans);
         else if (token == TOKEN_OBJECT_END || token == TOKEN_LIST_END)
             put_end(output, token);

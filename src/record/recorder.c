@@ -105,7 +105,7 @@ static gpuscope_record_status start(gpuscope_recorder *recorder, const gpuscope_
         return gsr_system_error(error, output->error, "create", path);
     if (gsr_output_log(output, &recorder->log, &recorder->spans))
         return gsr_system_error(error, output->error, "write", path);
-    recorder->log.size = recorder->log.whole = 0;
+    log_clear(&recorder->log);
     recorder->opened_ns = monotonic_ns();
     return GPUSCOPE_RECORD_OK;
 }
@@ -170,7 +170,7 @@ gpuscope_record_status gpuscope_recorder_flush(gpuscope_recorder *recorder)
     recorder->log = recorder->spare;
     lock_release(&recorder->lock);
     gsr_output_log(&recorder->output, &taken, &recorder->spans);
-    taken.size = taken.whole = 0;
+    log_clear(&taken);
     lock_take(&recorder->lock);
     /* Unless another thread has begun to fill the spare, go on in the memory that is ready. */
     bool is_unused = recorder->log.size == 0;
@@ -226,7 +226,7 @@ static gpuscope_record_status finish(gpuscope_recorder *recorder, const char *re
     lock_release(&recorder->lock);
     if (!status) {
         gsr_output_log(&recorder->output, &recorder->log, &recorder->spans);
-        recorder->log.size = recorder->log.whole = 0;
+        log_clear(&recorder->log);
         gsr_output_finish(&recorder->output, now_ns,
                           !reason && failure.status ? failure.message : reason);
         status = note_output(recorder);

@@ -220,6 +220,19 @@ static void spans_end_innermost_first(void **state)
     assert_has(text, "\"outcome\":\"complete\"");
 }
 
+static void a_name_is_read_afresh_from_a_reused_buffer(void **state)
+{
+    struct recording recording = start(state, plain_run());
+
+    for (const char *at = "aabb"; *at; at++) {
+        static char name[2];
+
+        name[0] = *at;
+        gpuscope_span_begin(recording.r, name, 0);
+    }
+    assert_has(written(recording), "\"s5\",\"parent_id\":\"s4\",\"name\":\"b\"");
+}
+
 static void *begin_elsewhere(void *r)
 {
     gpuscope_span_end(r, gpuscope_span_begin(r, "free", 0));
@@ -414,6 +427,7 @@ int main(void)
         ARENA_TEST(a_bad_description_is_refused),
         ARENA_TEST(the_manifest_digest_is_the_specified_one),
         ARENA_TEST(spans_end_innermost_first),
+        ARENA_TEST(a_name_is_read_afresh_from_a_reused_buffer),
         ARENA_TEST(another_thread_works_under_the_root_or_a_given_parent),
         ARENA_TEST(a_bad_event_is_refused_and_leaves_no_line),
         ARENA_TEST(a_refusal_fails_a_claim_of_complete_coverage),
