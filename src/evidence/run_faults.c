@@ -18,7 +18,7 @@ struct run_faults run_faults_find(struct arena *arena, const struct run_trace *r
         const struct packet_issue *issue = &packet.health.issues.items[i];
         uint32_t row = strings_add(scratch, &codes, slice_of(issue->code));
 
-        if (row == faults.count)
+        if (row >= faults.count)
             *VEC_PUSH(arena, &faults) =
                 (struct run_fault){text_copy(arena, slice_of(issue->code)),
                                    text_copy(arena, slice_of(issue->message)), 0, issue->is_error};

@@ -119,7 +119,7 @@ gpuscope_record_status gpuscope_recorder_open(const gpuscope_run *run, const cha
     *recorder = NULL;
     gpuscope_record_status status = gpuscope_run_check(run, error);
 
-    if (status)
+    if (status || !run)
         return status;
     if (!path || !*path)
         return gsr_error(error, GPUSCOPE_RECORD_INVALID, "the path is empty");
