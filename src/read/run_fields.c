@@ -286,7 +286,7 @@ static const char *read_tags(struct fields_reader *r, const char *at, struct run
     }
     if (!at)
         return NULL;
-    run_sort_by_text(r->arena, r->run, pairs.items, pairs.count);
+    run_sort_by_text(r->arena, r->run->texts.items, pairs.items, pairs.count);
     *tags = (struct run_tags){NEW_ARRAY(r->arena, struct run_tag, pairs.count), 0};
     for (uint32_t i = 0; i < pairs.count; i++)
         if (i + 1 == pairs.count || pairs.items[i + 1].key != pairs.items[i].key)

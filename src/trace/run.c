@@ -88,7 +88,7 @@ struct unsorted {
     size_t first, count, depth;
 };
 
-void run_sort_by_text(struct arena *arena, const struct run_trace *run, struct keyed *items,
+void run_sort_by_text(struct arena *arena, const struct slice *texts, struct keyed *items,
                       size_t count)
 {
     if (count < 2)
@@ -106,7 +106,7 @@ void run_sort_by_text(struct arena *arena, const struct run_trace *run, struct k
         struct keyed *at = items + part.first;
 
         for (size_t i = 0; i < part.count; i++)
-            at[i].key = text_key(run->texts.items[given[at[i].row].key], part.depth);
+            at[i].key = text_key(texts[given[at[i].row].key], part.depth);
         keyed_sort(scratch, at, part.count);
         for (size_t i = 0, end; i < part.count; i = end) {
             for (end = i + 1; end < part.count && at[end].key == at[i].key;)
@@ -176,7 +176,7 @@ static void sort_spans(struct arena *arena, struct run_trace *run)
 
     for (uint32_t i = 0; i < count; i++)
         order[i] = (struct keyed){run->spans.items[i].id, i};
-    run_sort_by_text(scratch, run, order, count);
+    run_sort_by_text(scratch, run->texts.items, order, count);
     struct run_span *given = NEW_ARRAY(scratch, struct run_span, count);
     for (uint32_t i = 0; i < count; i++)
         given[i] = run->spans.items[i];

@@ -235,8 +235,8 @@ int run_compare(const char *a, const char *b);
 struct slice run_trim(struct slice text);
 bool run_is_blank(const char *text);
 
-/* Sorts items whose keys are text ids by those texts, stably. The keys stay. */
-void run_sort_by_text(struct arena *arena, const struct run_trace *run, struct keyed *items,
+/* Sorts items whose keys are indexes of `texts` by those texts, stably. The keys stay. */
+void run_sort_by_text(struct arena *arena, const struct slice *texts, struct keyed *items,
                       size_t count);
 
 /* The latest host time of any event but the terminal. */
