@@ -2,13 +2,15 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import nsight_files as nf
 import pytest
 from corpus import CORPUS, needs_corpus
 from model_rows import built_tool
 
-CANDLE = "/opt/candle/bin/candle-graph"
+ROOT = Path(__file__).resolve().parents[2]
+CANDLE = subprocess.check_output([ROOT / "scripts/peer", "candle-graph"], text=True).strip()
 
 
 def plain(value, key=None):
