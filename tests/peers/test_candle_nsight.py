@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nsight_files as nf
 import pytest
-from corpus import CORPUS, needs_corpus
+from corpus import each_file, needs_corpus
 from model_rows import built_tool
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -61,12 +61,13 @@ def test_random_folders(gpuscope, tmp_path, seed):
 
 @needs_corpus
 @pytest.mark.parametrize("report", ["cuda_gpu_kern_sum", "cuda_api_sum", "cuda_gpu_trace"])
-@pytest.mark.parametrize("path", sorted(CORPUS.glob("nvidia/nsys-csv/*")), ids=lambda p: p.name)
+@each_file("nvidia/nsys-csv/*")
 def test_real_exports_under_each_name(gpuscope, tmp_path, path, report):
     gpu = compare(gpuscope, tmp_path, nf.labels(), {f"r_{report}.csv": path.read_bytes()})
     assert gpu["status"] == "available" or report not in path.name
 
 
-@pytest.mark.parametrize("path", sorted(CORPUS.glob("nvidia/*/*.expected")), ids=lambda p: p.stem)
+@needs_corpus
+@each_file("nvidia/*/*.expected")
 def test_real_sets_of_reports(gpuscope, tmp_path, path):
     compare(gpuscope, tmp_path, nf.labels(), {f.name: f.read_bytes() for f in path.glob("*.csv")})
