@@ -16,6 +16,7 @@
 struct program {
     struct arena *arena;
     gpuscope_context *context;
+    const char *name; /* as it was called, or NULL */
     char *const *words;
     struct progress progress;
     struct sink out;
@@ -53,6 +54,7 @@ static void run_operation(struct program *program, const struct command_line *li
     gpuscope_context *context = program->context;
     struct display display = terminal_display();
 
+    display.program = program->name;
     display.monitor_log = setting("GPU_MONITOR_LOG");
     display.is_advanced = setting_is_on("ADVANCED_RECS");
     display.regression_threshold = setting("CI_REGRESSION_THRESHOLD");
@@ -70,11 +72,20 @@ static void run_operation(struct program *program, const struct command_line *li
                    gpuscope_error_hint(context));
 }
 
+/* `cargo candle-graph ...` runs `cargo-candle-graph candle-graph ...`. */
+static void drop_cargo_word(struct program *program)
+{
+    if (program->name && slice_is(path_name(program->name), "cargo-candle-graph") &&
+        *program->words && strcmp(*program->words, "candle-graph") == 0)
+        program->words++;
+}
+
 static bool run(void *arg, struct error *err)
 {
     struct program *program = arg;
     struct command_line line;
 
+    drop_cargo_word(program);
     if (!arguments_parse(program->arena, program->words, &line, err))
         return false;
     if (request_flag(line.program, "version")) {
@@ -95,8 +106,10 @@ static bool run(void *arg, struct error *err)
 
 int main(int argc, char **argv)
 {
-    struct program program = {
-        .arena = arena_new(NULL), .context = gpuscope_context_new(), .words = argv + (argc > 0)};
+    struct program program = {.arena = arena_new(NULL),
+                              .context = gpuscope_context_new(),
+                              .name = argc > 0 && **argv ? *argv : NULL,
+                              .words = argv + (argc > 0)};
     struct error err = {ERROR_NO_MEMORY, "out of memory", "free some memory"};
 
     signal(SIGPIPE, SIG_IGN);

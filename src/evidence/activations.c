@@ -38,13 +38,16 @@ static const char *id_of(struct survey *s, uint32_t op)
                                                                  : derived_op_id(s->d, op, &s->id);
 }
 
-static void add_storage(const struct derivation *d, const struct storage *storage, struct packet_operation *row)
+static void add_storage(const struct derivation *d, const struct storage *storage,
+                        struct packet_operation *row)
 {
     const struct run_memory *alloc = &d->run->memory.items[storage->alloc];
     const struct run_span *measured = &d->run->spans.items[d->measured];
     uint64_t end_ns = run_span_end(measured);
-    uint64_t freed_ns = storage->free == NONE ? UINT64_MAX : d->run->memory.items[storage->free].timestamp_ns;
-    uint64_t live_ns = run_subtract(MIN(freed_ns, end_ns), MAX(alloc->timestamp_ns, measured->start_ns));
+    uint64_t freed_ns =
+        storage->free == NONE ? UINT64_MAX : d->run->memory.items[storage->free].timestamp_ns;
+    uint64_t live_ns =
+        run_subtract(MIN(freed_ns, end_ns), MAX(alloc->timestamp_ns, measured->start_ns));
     wide_count byte_ns = row->byte_ns + (wide_count)alloc->bytes * live_ns;
 
     row->allocated_bytes = run_add(row->allocated_bytes, alloc->bytes);
@@ -89,7 +92,8 @@ static void challenge(struct survey *s, struct leader *leader, uint32_t op, uint
     if (leader->op != NONE && figure < leader->figure)
         return;
     const char *id = id_of(s, op);
-    if (leader->op != NONE && figure == leader->figure && run_compare(id, buffer_text(&leader->id)) >= 0)
+    if (leader->op != NONE && figure == leader->figure &&
+        run_compare(id, buffer_text(&leader->id)) >= 0)
         return;
     leader->op = op;
     leader->figure = figure;
@@ -131,28 +135,33 @@ void derive_activations(struct derivation *d)
 {
     const struct run_trace *run = d->run;
     struct packet_activations *out = &d->packet->activations;
-    struct survey s = {d, NEW_ARRAY(d->scratch, bool, run->texts.count),
-                       groups_build(d->scratch, d->storages.count, run->ops.count, op_of_activation, d),
-                       {.arena = d->scratch}};
+    struct survey s = {
+        d,
+        NEW_ARRAY(d->scratch, bool, run->texts.count),
+        groups_build(d->scratch, d->storages.count, run->ops.count, op_of_activation, d),
+        {.arena = d->scratch}};
     struct leader slowest = {.op = NONE, .id.arena = d->scratch}, largest = slowest;
 
-    out->definition = "An activation operation is an op under the measured span whose output tensor, or "
-                      "a storage that only it can have allocated, has the category activation. Its host "
-                      "time, device time, dense bytes, allocated bytes and byte-nanoseconds are separate "
-                      "measures, and are never combined.";
+    out->definition =
+        "An activation operation is an op under the measured span whose output tensor, or "
+        "a storage that only it can have allocated, has the category activation. Its host "
+        "time, device time, dense bytes, allocated bytes and byte-nanoseconds are separate "
+        "measures, and are never combined.";
     for (uint32_t i = 0; i < run->tensors.count; i++)
-        s.is_activation[run->tensors.items[i].tensor_id] |= run->tensors.items[i].category == RUN_ACTIVATION;
+        s.is_activation[run->tensors.items[i].tensor_id] |=
+            run->tensors.items[i].category == RUN_ACTIVATION;
     for (uint32_t i = 0; i < d->storages.count; i++) {
         const struct run_memory *alloc = &run->memory.items[d->storages.items[i].alloc];
 
         out->unattributed_storages += alloc->category == RUN_ACTIVATION &&
-                                      d->storages.items[i].op == NONE && is_measured(d, alloc->span_id);
+                                      d->storages.items[i].op == NONE &&
+                                      is_measured(d, alloc->span_id);
     }
     for (uint32_t i = 0; i < run->ops.count; i++) {
         const struct run_op *op = &run->ops.items[i];
 
-        if (!is_measured(d, op->span_id) ||
-            (groups_size(&s.storages, i) == 0 && (op->output == NONE || !s.is_activation[op->output])))
+        if (!is_measured(d, op->span_id) || (groups_size(&s.storages, i) == 0 &&
+                                             (op->output == NONE || !s.is_activation[op->output])))
             continue;
         count_op(&s, i);
         challenge(&s, &slowest, i, op->duration_ns);
@@ -173,13 +182,15 @@ static struct capability weaker(const struct derivation *d, enum capability_kind
     struct capability plane = second->level < own->level ? *second : *own;
 
     if (plane.level != LEVEL_UNAVAILABLE)
-        plane.source = second->level == LEVEL_UNAVAILABLE || second == own || own->level == LEVEL_UNAVAILABLE
-                           ? plane.source
-                           : text_format(d->arena, "%s and %s", own->source, second->source);
+        plane.source =
+            second->level == LEVEL_UNAVAILABLE || second == own || own->level == LEVEL_UNAVAILABLE
+                ? plane.source
+                : text_format(d->arena, "%s and %s", own->source, second->source);
     return plane;
 }
 
-static void note_lack(const struct derivation *d, struct capability *plane, uint64_t count, const char *what)
+static void note_lack(const struct derivation *d, struct capability *plane, uint64_t count,
+                      const char *what)
 {
     if (count == 0)
         return;
@@ -192,7 +203,8 @@ void derive_activation_planes(struct derivation *d)
     struct capability *planes = d->packet->activations.planes;
     const struct activation_counts *counts = &d->activations;
 
-    planes[PLANE_COVERAGE] = planes[PLANE_DENSE_OUTPUT] = d->packet->capabilities[RUN_CAN_ACTIVATIONS];
+    planes[PLANE_COVERAGE] = planes[PLANE_DENSE_OUTPUT] =
+        d->packet->capabilities[RUN_CAN_ACTIVATIONS];
     planes[PLANE_HOST_TIME] = weaker(d, RUN_CAN_HOST_TIME);
     planes[PLANE_DEVICE_TIME] = weaker(d, RUN_CAN_DEVICE_TIME);
     planes[PLANE_LOGICAL_MEMORY] = weaker(d, RUN_CAN_LOGICAL_MEMORY);
@@ -201,13 +213,15 @@ void derive_activation_planes(struct derivation *d)
     if (planes[PLANE_DEVICE_TIME].level != LEVEL_INVALID && counts->timed == 0)
         planes[PLANE_DEVICE_TIME] = (struct capability){
             LEVEL_UNAVAILABLE, "none",
-            counts->on_device ? "no activation operation is alone in an op span with device intervals"
-                              : "no activation operation was seen on an accelerator"};
+            counts->on_device
+                ? "no activation operation is alone in an op span with device intervals"
+                : "no activation operation was seen on an accelerator"};
     else
         note_lack(d, &planes[PLANE_DEVICE_TIME], counts->on_device - counts->timed,
                   "operations without a timed op span of their own");
     note_lack(d, &planes[PLANE_DENSE_OUTPUT], counts->without_dense, "operations of unknown size");
     note_lack(d, &planes[PLANE_LOGICAL_MEMORY], d->packet->activations.unattributed_storages,
               "storages that fit no single operation");
-    note_lack(d, &planes[PLANE_LOGICAL_MEMORY], counts->without_storage, "operations without a storage");
+    note_lack(d, &planes[PLANE_LOGICAL_MEMORY], counts->without_storage,
+              "operations without a storage");
 }

@@ -35,15 +35,15 @@ struct derivation {
     struct groups children, ops;
     uint32_t *descent; /* every span that is in no cycle and under none, parents first */
     uint32_t descent_count;
-    bool *in_measured;   /* it is the measured span, or under it */
+    bool *in_measured;    /* it is the measured span, or under it */
     uint32_t *first_busy; /* in the packet's timing, or NONE */
-    uint32_t measured;   /* the first measured span, or NONE */
+    uint32_t measured;    /* the first measured span, or NONE */
 
     uint32_t *op_index; /* each op's position in its span */
     bool *is_tensor;    /* by text: a tensor event or an op has this tensor id */
     uint32_t tensor_count;
 
-    struct storage_step *steps; /* one for each memory event, by time */
+    struct storage_step *steps;   /* one for each memory event, by time */
     VEC(struct storage) storages; /* in order of allocation */
 
     struct activation_counts activations;

@@ -25,7 +25,8 @@ static void list_streams(struct derivation *d, struct keyed *group, struct packe
     struct keyed *texts = group;
 
     for (uint64_t i = 0; i < busy->interval_count; i++)
-        texts[i] = (struct keyed){intervals[group[i].row].backend, intervals[group[i].row].stream_id};
+        texts[i] =
+            (struct keyed){intervals[group[i].row].backend, intervals[group[i].row].stream_id};
     struct keyed *streams = NEW_ARRAY(d->scratch, struct keyed, busy->interval_count);
     for (uint64_t i = 0; i < busy->interval_count; i++)
         streams[i].key = texts[i].row;

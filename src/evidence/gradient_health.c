@@ -133,7 +133,8 @@ static const char *index_contract(struct derivation *d, struct manifest *m)
         if (run_is_blank(key.root) || run_is_blank(key.key) || !tally ||
             TABLE_INTERN(d->scratch, &m->keys, &key) != i)
             return text_format(d->scratch, "parameter %s %s", label_of(d, key.root, key.key),
-                               tally ? "has a blank name or is listed twice" : "is in no listed family");
+                               tally ? "has a blank name or is listed twice"
+                                     : "is in no listed family");
         tally->members++;
     }
     for (uint32_t i = 0; i < contract->families.count; i++) {
@@ -170,7 +171,8 @@ static const uint32_t *match_events(struct derivation *d, const struct manifest 
             end++;
         if (end - i > 1)
             health_add(d, true, "gradient_manifest_duplicate_key",
-                       "gradient %s is recorded %" PRIu32 " times", label_of(d, key.root, key.key), end - i);
+                       "gradient %s is recorded %" PRIu32 " times", label_of(d, key.root, key.key),
+                       end - i);
         if (entry == NONE)
             health_add(d, true, "gradient_manifest_undeclared_key",
                        "gradient %s is not in the contract", label_of(d, key.root, key.key));
@@ -180,7 +182,8 @@ static const uint32_t *match_events(struct derivation *d, const struct manifest 
     return first;
 }
 
-static void check_family(struct derivation *d, const struct run_family *rule, const struct family_tally *tally)
+static void check_family(struct derivation *d, const struct run_family *rule,
+                         const struct family_tally *tally)
 {
     const char *name = derived_quote(d, rule->family);
     uint64_t present = tally->states[RUN_PRESENT];
@@ -189,7 +192,8 @@ static void check_family(struct derivation *d, const struct run_family *rule, co
 
     if (tally->states[RUN_NON_FINITE])
         health_add(d, true, "gradient_family_non_finite",
-                   "in family %s, gradients are not finite: %" PRIu64, name, tally->states[RUN_NON_FINITE]);
+                   "in family %s, gradients are not finite: %" PRIu64, name,
+                   tally->states[RUN_NON_FINITE]);
     if (rule->expectation == RUN_INACTIVE && tally->states[RUN_MISSING] < tally->recorded)
         health_add(d, true, "gradient_inactive_family_leakage",
                    "the inactive family %s received gradients: %" PRIu64, name,
@@ -198,7 +202,8 @@ static void check_family(struct derivation *d, const struct run_family *rule, co
         health_add(d, true,
                    rule->expectation == RUN_ACTIVE ? "gradient_active_family_below_minimum"
                                                    : "gradient_conditional_family_below_minimum",
-                   "family %s has %" PRIu64 " present, and needs %" PRIu64, name, present, rule->min_present);
+                   "family %s has %" PRIu64 " present, and needs %" PRIu64, name, present,
+                   rule->min_present);
 }
 
 static void check_manifest(struct derivation *d, const struct manifest *m)

@@ -120,20 +120,25 @@ static void gather_links(struct linker *l)
         const struct run_edge *edge = &run->edges.items[i];
         const uint32_t *node_of = edge->kind == RUN_CALL ? run->span_of_text.items : l->tensor_node;
 
-        add_link(l, (struct link){node_of[edge->from], node_of[edge->to], edge->kind, true, NULL, edge->host_duration_ns});
+        add_link(l, (struct link){node_of[edge->from], node_of[edge->to], edge->kind, true, NULL,
+                                  edge->host_duration_ns});
     }
     for (uint32_t i = 0; i < run->spans.count; i++)
         if (l->d->parent[i] != NONE && run->spans.items[i].kind != RUN_OP)
-            add_link(l, (struct link){l->d->parent[i], i, RUN_CALL, false, NULL, run->spans.items[i].duration_ns});
+            add_link(l, (struct link){l->d->parent[i], i, RUN_CALL, false, NULL,
+                                      run->spans.items[i].duration_ns});
     for (uint32_t i = 0; i < run->ops.count; i++) {
         const struct run_op *op = &run->ops.items[i];
         uint32_t node = run->spans.count + i;
 
-        add_link(l, (struct link){run_find_span(run, op->span_id), node, RUN_CALL, false, run_text(run, op->name), op->duration_ns});
+        add_link(l, (struct link){run_find_span(run, op->span_id), node, RUN_CALL, false,
+                                  run_text(run, op->name), op->duration_ns});
         for (uint32_t at = op->inputs.first; at < op->inputs.first + op->inputs.count; at++)
-            add_link(l, (struct link){l->tensor_node[run->inputs.items[at]], node, RUN_DATA, false, "input", 0});
+            add_link(l, (struct link){l->tensor_node[run->inputs.items[at]], node, RUN_DATA, false,
+                                      "input", 0});
         if (op->output != NONE)
-            add_link(l, (struct link){node, l->tensor_node[op->output], RUN_DATA, false, "output", 0});
+            add_link(l,
+                     (struct link){node, l->tensor_node[op->output], RUN_DATA, false, "output", 0});
     }
 }
 
@@ -164,14 +169,16 @@ static void add_edges(struct derivation *d, const uint32_t *tensor_node)
     gather_links(&l);
     struct keyed *order = NEW_ARRAY(d->scratch, struct keyed, l.links.count);
     for (uint32_t i = 0; i < l.links.count; i++)
-        order[i] = (struct keyed){(uint64_t)rank[l.links.items[i].from] << 32 | rank[l.links.items[i].to], i};
+        order[i] = (struct keyed){
+            (uint64_t)rank[l.links.items[i].from] << 32 | rank[l.links.items[i].to], i};
     keyed_sort(d->scratch, order, l.links.count);
     for (uint32_t i = 0; i < l.links.count; i++) {
         const struct link *link = &l.links.items[order[i].row];
 
         if (link->is_explicit || i == 0 || order[i - 1].key != order[i].key)
             *VEC_PUSH(d->arena, &graph->edges) = (struct packet_edge){
-                link->kind, graph->nodes.items[link->from].id, graph->nodes.items[link->to].id, link->label, link->host_duration_ns};
+                link->kind, graph->nodes.items[link->from].id, graph->nodes.items[link->to].id,
+                link->label, link->host_duration_ns};
     }
 }
 

@@ -48,11 +48,20 @@ static const char *provenance_fault(struct arena *arena, const struct run_proven
     static const struct run_identity nobody = {.physical_batch = 1, .accumulation_steps = 1};
     const struct run_identity *who = p->identity ? p->identity : &nobody;
     const struct run_tag texts[] = {
-        {"run_id", p->run_id}, {"correlation_id", p->correlation_id}, {"entrypoint", p->entrypoint},
-        {"timestamp", p->timestamp}, {"device", p->device}, {"implementation_id", who->implementation_id},
-        {"workload_id", who->workload_id}, {"model_id", who->model_id}, {"config_id", who->config_id},
-        {"data_id", who->data_id}, {"seed_policy", who->seed_policy}, {"precision", who->precision},
-        {"device_state", who->device_state}, {"pair_id", who->pair_id},
+        {"run_id", p->run_id},
+        {"correlation_id", p->correlation_id},
+        {"entrypoint", p->entrypoint},
+        {"timestamp", p->timestamp},
+        {"device", p->device},
+        {"implementation_id", who->implementation_id},
+        {"workload_id", who->workload_id},
+        {"model_id", who->model_id},
+        {"config_id", who->config_id},
+        {"data_id", who->data_id},
+        {"seed_policy", who->seed_policy},
+        {"precision", who->precision},
+        {"device_state", who->device_state},
+        {"pair_id", who->pair_id},
     };
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -83,7 +92,8 @@ static void check_run(struct derivation *d)
                    health->coverage[COUNT_MEASURED_SPANS]);
 }
 
-static bool sticks_out(const struct run_trace *run, uint32_t span, uint64_t start_ns, uint64_t duration_ns)
+static bool sticks_out(const struct run_trace *run, uint32_t span, uint64_t start_ns,
+                       uint64_t duration_ns)
 {
     const struct run_span *outer = span == NONE ? NULL : &run->spans.items[span];
 
@@ -175,7 +185,8 @@ static void check_events(struct derivation *d)
     }
 }
 
-static void refuse_edge(struct derivation *d, const struct run_edge *edge, const char *code, const char *fault)
+static void refuse_edge(struct derivation *d, const struct run_edge *edge, const char *code,
+                        const char *fault)
 {
     health_add(d, true, code, "the %s edge from %s to %s %s", run_edge_kinds[edge->kind],
                named(d, edge->from), named(d, edge->to), fault);
@@ -199,8 +210,10 @@ static void check_edge(struct derivation *d, const struct run_edge *edge)
     }
     if (d->parent[to] != from)
         refuse_edge(d, edge, "call_edge_hierarchy_mismatch", "does not lead from parent to child");
-    if (run->spans.items[to].is_closed && run->spans.items[to].duration_ns != edge->host_duration_ns)
-        refuse_edge(d, edge, "call_edge_duration_mismatch", "does not last as long as the span called");
+    if (run->spans.items[to].is_closed &&
+        run->spans.items[to].duration_ns != edge->host_duration_ns)
+        refuse_edge(d, edge, "call_edge_duration_mismatch",
+                    "does not last as long as the span called");
 }
 
 static void check_storages(struct derivation *d)
@@ -217,15 +230,16 @@ static void check_storages(struct derivation *d)
         enum storage_fault fault = d->steps[i].fault;
 
         if (fault != STORAGE_FINE)
-            health_add(d, true, faults[fault].key, "the %s of storage %s on %s at %" PRIu64 " ns %s",
+            health_add(d, true, faults[fault].key,
+                       "the %s of storage %s on %s at %" PRIu64 " ns %s",
                        run_actions[event->action], named(d, event->storage_id),
                        named(d, event->device), event->timestamp_ns, faults[fault].value);
     }
     for (uint32_t i = 0; i < d->storages.count; i++)
         retained += d->storages.items[i].free == NONE;
     if (retained)
-        health_add(d, false, "retained_allocations", "%" PRIu32 " %s not freed by the end", retained,
-                   retained == 1 ? "storage was" : "storages were");
+        health_add(d, false, "retained_allocations", "%" PRIu32 " %s not freed by the end",
+                   retained, retained == 1 ? "storage was" : "storages were");
 }
 
 static void check_absences(struct derivation *d)

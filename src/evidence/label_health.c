@@ -16,9 +16,11 @@ static uint32_t id_of(const struct label_check *c, const char *label)
     return strings_find(&c->d->run->texts, slice_of(label));
 }
 
-static void refuse(const struct label_check *c, const char *code, const char *label, const char *fault)
+static void refuse(const struct label_check *c, const char *code, const char *label,
+                   const char *fault)
 {
-    health_add(c->d, c->is_error, code, "the semantic label %s %s", derived_quote(c->d, label), fault);
+    health_add(c->d, c->is_error, code, "the semantic label %s %s", derived_quote(c->d, label),
+               fault);
 }
 
 static void check_required(const struct label_check *c, struct run_labels labels)
@@ -58,7 +60,8 @@ static bool check_class(const struct label_check *c, struct run_labels labels, u
         if (*lists & list)
             refuse(c, "duplicate_semantic_label_classification", label, "is twice in one list");
         if (!(*lists & IN_REQUIRED))
-            refuse(c, "unrequired_semantic_label_classification", label, "is classified, but not required");
+            refuse(c, "unrequired_semantic_label_classification", label,
+                   "is classified, but not required");
         if (*lists & (IN_GPU | IN_CPU))
             refuse(c, "overlapping_semantic_label_classification", label, "is classified again");
         are_required &= *lists & IN_REQUIRED;

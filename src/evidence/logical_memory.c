@@ -47,7 +47,8 @@ static void list_devices(struct sweep *s)
     s->live_devices = NEW_ARRAY(d->scratch, uint64_t, names.count / 64 + 1);
 }
 
-static void change(struct holding *holding, struct packet_totals *totals, uint64_t bytes, bool is_alloc)
+static void change(struct holding *holding, struct packet_totals *totals, uint64_t bytes,
+                   bool is_alloc)
 {
     holding->bytes = is_alloc ? holding->bytes + bytes : holding->bytes - bytes;
     holding->storages = is_alloc ? holding->storages + 1 : holding->storages - 1;
@@ -188,7 +189,8 @@ static void list_lifetimes(const struct sweep *s)
     struct derivation *d = s->d;
     uint32_t count = d->storages.count;
     uint64_t peak_ns = s->logical->totals.peak_timestamp_ns.value;
-    struct lister l = {.d = d, .steps = groups_build(d->scratch, d->run->memory.count, count, storage_of_step, d)};
+    struct lister l = {
+        .d = d, .steps = groups_build(d->scratch, d->run->memory.count, count, storage_of_step, d)};
     struct keyed *order = NEW_ARRAY(d->scratch, struct keyed, count);
 
     for (uint32_t i = 0; i < count; i++)

@@ -1,12 +1,36 @@
 #include "evidence/derivation.h"
 
 const char *const level_names[] = {"invalid", "unavailable", "partial", "complete"};
-const char *const capability_keys[] = {"structural_trace", "outer_wall_time", "nested_host_time", "nested_device_time", "operation_coverage", "activation_coverage", "tensor_coverage", "gradient_coverage", "logical_memory_coverage", "physical_memory_coverage", "gpu_correlation", "provenance_binding"};
-const char *const capability_names[] = {"structural_trace", "outer_wall_time", "nested_host_time", "nested_device_time", "operations", "activations", "tensors", "gradients", "logical_memory", "physical_memory", "gpu_correlation", "provenance_binding"};
-const char *const packet_count_names[] = {"spans", "closed_spans", "root_spans", "measured_spans", "operations", "tensors", "memory_events", "device_memory_samples", "device_intervals", "gradients", "call_edges", "data_edges", "forward_spans", "backward_spans", "optimizer_spans"};
+const char *const capability_keys[] = {
+    "structural_trace",         "outer_wall_time",    "nested_host_time",
+    "nested_device_time",       "operation_coverage", "activation_coverage",
+    "tensor_coverage",          "gradient_coverage",  "logical_memory_coverage",
+    "physical_memory_coverage", "gpu_correlation",    "provenance_binding"};
+const char *const capability_names[] = {
+    "structural_trace", "outer_wall_time", "nested_host_time", "nested_device_time",
+    "operations",       "activations",     "tensors",          "gradients",
+    "logical_memory",   "physical_memory", "gpu_correlation",  "provenance_binding"};
+const char *const packet_count_names[] = {"spans",
+                                          "closed_spans",
+                                          "root_spans",
+                                          "measured_spans",
+                                          "operations",
+                                          "tensors",
+                                          "memory_events",
+                                          "device_memory_samples",
+                                          "device_intervals",
+                                          "gradients",
+                                          "call_edges",
+                                          "data_edges",
+                                          "forward_spans",
+                                          "backward_spans",
+                                          "optimizer_spans"};
 const char *const packet_node_kinds[] = {"function", "op", "module", "root", "tensor", "other"};
-const char *const packet_plane_names[] = {"coverage", "host_time", "device_time", "dense_output", "logical_memory", "physical_memory_attribution"};
-const char *const packet_gauge_names[] = {"used_bytes", "free_bytes", "reserved_bytes", "capacity_bytes"};
+const char *const packet_plane_names[] = {"coverage",       "host_time",
+                                          "device_time",    "dense_output",
+                                          "logical_memory", "physical_memory_attribution"};
+const char *const packet_gauge_names[] = {"used_bytes", "free_bytes", "reserved_bytes",
+                                          "capacity_bytes"};
 
 static void copy_stats(struct derivation *d)
 {
@@ -19,9 +43,15 @@ static void copy_stats(struct derivation *d)
 
         packet->non_finite_stats_count += s->non_finite > 0;
         if (packet->parts & PACKET_EVENTS)
-            *VEC_PUSH(d->arena, &packet->stats) = (struct packet_stats){
-                run_text(run, s->span_id), run_text(run, s->label), run_text(run, s->dtype),
-                run->shapes.items[s->shape], s->elements, s->non_finite, s->rms, s->abs_max, s->mean};
+            *VEC_PUSH(d->arena, &packet->stats) = (struct packet_stats){run_text(run, s->span_id),
+                                                                        run_text(run, s->label),
+                                                                        run_text(run, s->dtype),
+                                                                        run->shapes.items[s->shape],
+                                                                        s->elements,
+                                                                        s->non_finite,
+                                                                        s->rms,
+                                                                        s->abs_max,
+                                                                        s->mean};
     }
 }
 
@@ -30,7 +60,8 @@ const struct packet *packet_derive(struct arena *arena, const struct run_trace *
                                    struct error *err)
 {
     struct packet *packet = NEW(arena, struct packet);
-    struct derivation d = {.arena = arena, .scratch = arena_child(arena), .run = run, .packet = packet};
+    struct derivation d = {
+        .arena = arena, .scratch = arena_child(arena), .run = run, .packet = packet};
     const char *clash = NULL;
 
     packet->parts = parts | (parts & PACKET_EDGES ? PACKET_NODES : 0) |

@@ -303,10 +303,12 @@ struct packet {
 };
 
 /* The documents' spellings. */
-extern const char *const level_names[LEVELS], *const capability_keys[CAPABILITIES],
-    *const capability_names[CAPABILITIES], *const packet_count_names[PACKET_COUNTS],
-    *const packet_node_kinds[PACKET_NODE_KINDS], *const packet_plane_names[PLANES],
-    *const packet_gauge_names[GAUGES];
+extern const char *const level_names[LEVELS],
+    *const capability_keys[CAPABILITIES], *const capability_names[CAPABILITIES],
+                                              *const packet_count_names[PACKET_COUNTS],
+                                                  *const packet_node_kinds[PACKET_NODE_KINDS],
+                                                      *const packet_plane_names[PLANES],
+                                                          *const packet_gauge_names[GAUGES];
 
 /* Derives the parts asked for, with those that they need. The packet shares the texts of `run`.
  * NULL if two nodes of the graph would have one id; the message then names `path`. */

@@ -8,8 +8,9 @@ static void add_sample(struct packet_sampled_device *device, const struct packet
         struct maybe bytes = sample->bytes[gauge], *extreme = &device->extreme_bytes[gauge];
 
         device->gauge_counts[gauge] += bytes.is_set;
-        if (bytes.is_set && (!extreme->is_set || (gauge == GAUGE_FREE ? bytes.value < extreme->value
-                                                                      : bytes.value > extreme->value))) {
+        if (bytes.is_set &&
+            (!extreme->is_set ||
+             (gauge == GAUGE_FREE ? bytes.value < extreme->value : bytes.value > extreme->value))) {
             *extreme = bytes;
             device->extreme_ns[gauge] = SOME(sample->timestamp_ns);
         }
@@ -45,7 +46,9 @@ void derive_physical_memory(struct derivation *d)
     keyed_sort(d->scratch, order, count);
     for (uint32_t i = 0; i < count; i++) {
         const struct run_sample *s = &run->samples.items[order[i].row];
-        struct packet_sample sample = {s->timestamp_ns, run_text(run, s->device),
+        struct packet_sample sample = {
+            s->timestamp_ns,
+            run_text(run, s->device),
             {s->used_bytes, s->free_bytes, s->reserved_bytes, s->capacity_bytes}};
 
         *VEC_PUSH(d->arena, &physical->timeline) = sample;

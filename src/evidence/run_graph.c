@@ -18,7 +18,8 @@ static void offer(struct ranking *r, uint32_t row, uint64_t figure, uint64_t sec
     uint32_t at = r->count;
 
     for (; at > 0 && (figure != r->places[at - 1].figure ? figure > r->places[at - 1].figure
-                                                         : second > r->places[at - 1].second); at--)
+                                                         : second > r->places[at - 1].second);
+         at--)
         r->places[at] = r->places[at - 1];
     r->places[at].figure = figure;
     r->places[at].second = second;
@@ -31,19 +32,23 @@ static uint64_t overlap(const struct run_span *window, uint64_t start_ns, uint64
     return run_subtract(MIN(end_ns, run_span_end(window)), MAX(start_ns, window->start_ns));
 }
 
-static void find_self_time(const struct derivation *d, uint32_t index, struct keyed *inner, struct span_cost *cost)
+static void find_self_time(const struct derivation *d, uint32_t index, struct keyed *inner,
+                           struct span_cost *cost)
 {
     const struct run_trace *run = d->run;
-    const struct run_span *span = &run->spans.items[index], *window = &run->spans.items[d->measured];
-    uint32_t children = groups_size(&d->children, index), count = children + groups_size(&d->ops, index);
+    const struct run_span *span = &run->spans.items[index],
+                          *window = &run->spans.items[d->measured];
+    uint32_t children = groups_size(&d->children, index),
+             count = children + groups_size(&d->ops, index);
     uint64_t until_ns = 0;
 
     for (uint32_t i = 0; i < count; i++) {
         uint32_t row = i < children ? d->children.members[d->children.first[index] + i]
                                     : d->ops.members[d->ops.first[index] + i - children];
 
-        inner[i] = i < children ? (struct keyed){run->spans.items[row].start_ns, row}
-                                : (struct keyed){run->ops.items[row].timestamp_ns, run->spans.count + row};
+        inner[i] = i < children
+                       ? (struct keyed){run->spans.items[row].start_ns, row}
+                       : (struct keyed){run->ops.items[row].timestamp_ns, run->spans.count + row};
     }
     keyed_sort(d->scratch, inner, count);
     cost->self_ns = span->duration_ns;
@@ -51,11 +56,14 @@ static void find_self_time(const struct derivation *d, uint32_t index, struct ke
     for (uint32_t i = 0; i < count; i++) {
         uint32_t row = inner[i].row;
         uint64_t start_ns = MAX(until_ns, inner[i].key);
-        uint64_t end_ns = run_add(inner[i].key, row < run->spans.count ? run->spans.items[row].duration_ns
-                                                                       : run->ops.items[row - run->spans.count].duration_ns);
+        uint64_t end_ns =
+            run_add(inner[i].key, row < run->spans.count
+                                      ? run->spans.items[row].duration_ns
+                                      : run->ops.items[row - run->spans.count].duration_ns);
 
         cost->self_ns = run_subtract(cost->self_ns, run_subtract(end_ns, start_ns));
-        cost->overlap_self_ns = run_subtract(cost->overlap_self_ns, overlap(window, start_ns, end_ns));
+        cost->overlap_self_ns =
+            run_subtract(cost->overlap_self_ns, overlap(window, start_ns, end_ns));
         until_ns = MAX(until_ns, end_ns);
     }
 }
@@ -97,16 +105,22 @@ static void rank_host(struct derivation *d, const struct span_cost *costs)
     for (uint32_t i = 0; i < run->spans.count; i++) {
         const struct run_span *span = &run->spans.items[i];
 
-        if (!is_op_node(span) && !is_ancestor[i] && overlap(window, span->start_ns, run_span_end(span)))
+        if (!is_op_node(span) && !is_ancestor[i] &&
+            overlap(window, span->start_ns, run_span_end(span)))
             offer(&ranking, i, costs[i].overlap_self_ns, costs[i].self_ns);
     }
     for (uint32_t i = 0; i < ranking.count; i++) {
         uint32_t row = ranking.places[i].row;
         const struct run_span *span = &run->spans.items[row];
 
-        *VEC_PUSH(d->arena, &d->packet->graph->slowest_host) = (struct packet_host_span){
-            run_text(run, span->id), run_text(run, span->name), !d->in_measured[row], costs[row].self_ns,
-            costs[row].overlap_self_ns, span->duration_ns, overlap(window, span->start_ns, run_span_end(span))};
+        *VEC_PUSH(d->arena, &d->packet->graph->slowest_host) =
+            (struct packet_host_span){run_text(run, span->id),
+                                      run_text(run, span->name),
+                                      !d->in_measured[row],
+                                      costs[row].self_ns,
+                                      costs[row].overlap_self_ns,
+                                      span->duration_ns,
+                                      overlap(window, span->start_ns, run_span_end(span))};
     }
 }
 
@@ -126,8 +140,9 @@ static void rank_device(struct derivation *d)
         const struct packet_busy *busy = &all[ranking.places[i].row];
         uint32_t span = run_find_span(run, strings_find(&run->texts, slice_of(busy->span_id)));
 
-        *VEC_PUSH(d->arena, &d->packet->graph->slowest_device) = (struct packet_device_span){
-            busy->span_id, run_text(run, run->spans.items[span].name), busy->device, busy->clock_id, busy->busy_ns};
+        *VEC_PUSH(d->arena, &d->packet->graph->slowest_device) =
+            (struct packet_device_span){busy->span_id, run_text(run, run->spans.items[span].name),
+                                        busy->device, busy->clock_id, busy->busy_ns};
     }
 }
 
@@ -149,15 +164,19 @@ static void rank_memory(struct derivation *d, struct span_cost *costs)
     for (uint32_t i = 0; i < ranking.count; i++) {
         uint32_t row = ranking.places[i].row;
 
-        *VEC_PUSH(d->arena, &d->packet->graph->heaviest) = (struct packet_heavy_span){
-            run_text(run, run->spans.items[row].id), run_text(run, run->spans.items[row].name),
-            costs[row].allocated_bytes, {costs[row].peak_live_bytes, has_peaks}};
+        *VEC_PUSH(d->arena, &d->packet->graph->heaviest) =
+            (struct packet_heavy_span){run_text(run, run->spans.items[row].id),
+                                       run_text(run, run->spans.items[row].name),
+                                       costs[row].allocated_bytes,
+                                       {costs[row].peak_live_bytes, has_peaks}};
     }
 }
 
 static bool names_tensor_node(const struct derivation *d, const char *id)
 {
-    uint32_t tensor = text_starts(id, "tensor/") ? strings_find(&d->run->texts, slice_of(id + strlen("tensor/"))) : NONE;
+    uint32_t tensor = text_starts(id, "tensor/")
+                          ? strings_find(&d->run->texts, slice_of(id + strlen("tensor/")))
+                          : NONE;
 
     return tensor != NONE && d->is_tensor[tensor];
 }
@@ -202,16 +221,21 @@ static void copy_events(struct derivation *d, struct packet_graph *graph)
     for (uint32_t i = 0; i < run->tensors.count; i++) {
         const struct run_tensor *t = &run->tensors.items[i];
 
-        *VEC_PUSH(d->arena, &graph->tensors) = (struct packet_tensor){
-            run_text(run, t->span_id), run_text(run, t->tensor_id), run_text(run, t->label),
-            run_text(run, t->dtype), run_text(run, t->device), run->shapes.items[t->shape],
-            t->requires_grad, t->category, t->dense_bytes};
+        *VEC_PUSH(d->arena, &graph->tensors) = (struct packet_tensor){run_text(run, t->span_id),
+                                                                      run_text(run, t->tensor_id),
+                                                                      run_text(run, t->label),
+                                                                      run_text(run, t->dtype),
+                                                                      run_text(run, t->device),
+                                                                      run->shapes.items[t->shape],
+                                                                      t->requires_grad,
+                                                                      t->category,
+                                                                      t->dense_bytes};
     }
     for (uint32_t i = 0; i < run->gradients.count; i++) {
         const struct run_gradient *g = &run->gradients.items[i];
 
-        *VEC_PUSH(d->arena, &graph->gradients) =
-            (struct packet_gradient){run_text(run, g->root), run_text(run, g->key), g->state, g->norm};
+        *VEC_PUSH(d->arena, &graph->gradients) = (struct packet_gradient){
+            run_text(run, g->root), run_text(run, g->key), g->state, g->norm};
     }
 }
 

@@ -93,7 +93,8 @@ static void order_changes(struct peaks *p, const uint32_t *storages, uint32_t co
     for (uint32_t i = 0; i < count; i++) {
         uint32_t freed = d->storages.items[storages[i]].free;
 
-        p->changes[i] = (struct keyed){freed == NONE ? UINT64_MAX : d->run->memory.items[freed].timestamp_ns, i};
+        p->changes[i] = (struct keyed){
+            freed == NONE ? UINT64_MAX : d->run->memory.items[freed].timestamp_ns, i};
         p->changes[count + i] = (struct keyed){alloc_of(d, storages[i])->timestamp_ns, count + i};
     }
     p->leaves = 2 * (size_t)count;

@@ -77,7 +77,8 @@ static uint32_t span_of_storage(const void *arg, uint32_t storage)
 static void attribute(struct derivation *d, struct arena *arena)
 {
     const struct run_trace *run = d->run;
-    struct groups made = groups_build(arena, d->storages.count, run->spans.count, span_of_storage, d);
+    struct groups made =
+        groups_build(arena, d->storages.count, run->spans.count, span_of_storage, d);
     uint32_t *named_in = arena_indexes(arena, run->texts.count);
     uint32_t *only_op = NEW_ARRAY(arena, uint32_t, run->texts.count);
 

@@ -1,0 +1,85 @@
+/* overview, summary and import: a run's evidence, in three sizes. */
+#include "ops/evidence_input.h"
+
+static const struct parameter parameters[] = {EVIDENCE_PARAMETERS, {0}};
+
+static const struct parameter summary_parameters[] = {
+    EVIDENCE_PARAMETERS,
+    {.name = "require_valid",
+     .type = PARAMETER_FLAG,
+     .help = "after the output, fail unless the capture is valid and complete"},
+    {0},
+};
+
+static bool run_overview(const struct invocation *invocation, struct error *err)
+{
+    struct packet_source source;
+    struct evidence_output out;
+
+    if (!evidence_load(invocation, 0, &source, err) || !evidence_open(invocation, true, &out, err))
+        return false;
+    packet_write_overview(out.writer, &source);
+    return evidence_close(invocation, &out, err);
+}
+
+static bool run_summary(const struct invocation *invocation, struct error *err)
+{
+    struct packet_source source;
+    struct evidence_output out;
+
+    if (!evidence_load(invocation, PACKET_SUMMARY_PARTS, &source, err) ||
+        !evidence_open(invocation, true, &out, err))
+        return false;
+    const struct packet_health *health = &source.packet->health;
+    *invocation->gate_failed = request_flag(invocation->request, "require_valid") &&
+                               !(health->is_valid && health->is_complete);
+    packet_write_summary(out.writer, &source);
+    bool ok = evidence_close(invocation, &out, err);
+    if (*invocation->gate_failed && invocation->display->notify)
+        invocation->display->notify(
+            health->is_valid ? "--require-valid: capture_complete is false"
+            : health->is_complete
+                ? "--require-valid: structurally_valid is false"
+                : "--require-valid: structurally_valid and capture_complete are false");
+    return ok;
+}
+
+static bool run_import(const struct invocation *invocation, struct error *err)
+{
+    struct packet_source source;
+    struct evidence_output out;
+
+    if (!evidence_load(invocation, PACKET_WHOLE, &source, err) ||
+        !evidence_open(invocation, false, &out, err))
+        return false;
+    packet_write(out.writer, source.packet);
+    return evidence_close(invocation, &out, err);
+}
+
+const struct operation operation_overview = {
+    .name = "overview",
+    .summary = "Give a program its first look at a run, in under 16 KB of JSON",
+    .examples = "gpuscope overview step.jsonl\n"
+                "gpuscope overview crashed.jsonl --salvage\n",
+    .parameters = parameters,
+    .fronts = FRONT_CLI | FRONT_LIBRARY,
+    .run = run_overview,
+};
+
+const struct operation operation_summary = {
+    .name = "summary",
+    .summary = "Give a run's health, findings, rankings, timing and memory as JSON",
+    .examples = "gpuscope summary step.jsonl --require-valid\n",
+    .parameters = summary_parameters,
+    .fronts = FRONT_CLI | FRONT_LIBRARY,
+    .run = run_summary,
+};
+
+const struct operation operation_import = {
+    .name = "import",
+    .summary = "Give all the evidence about a run as JSON, however large",
+    .examples = "gpuscope import step.jsonl --nsight-dir reports -o out/packet.json\n",
+    .parameters = parameters,
+    .fronts = FRONT_CLI | FRONT_LIBRARY,
+    .run = run_import,
+};

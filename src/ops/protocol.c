@@ -1,0 +1,56 @@
+#include "ops/evidence_input.h"
+
+static const struct parameter parameters[] = {EVIDENCE_OUTPUT_PARAMETER, {0}};
+
+/* Only what this build reads or writes. */
+static void put_schemas(struct json_writer *w)
+{
+    static const char *const traces[] = {"candle-graph/trace/9", "candle-graph/trace/10"};
+
+    jw_object(w, "schemas");
+    jw_texts(w, "trace_read", traces, COUNT_OF(traces));
+    jw_text(w, "trace_write", traces[1]);
+    jw_text(w, "graph", PACKET_GRAPH_SCHEMA);
+    jw_text(w, "evidence", PACKET_SCHEMA);
+    jw_text(w, "summary", PACKET_SUMMARY_SCHEMA);
+    jw_text(w, "query", PACKET_QUERY_SCHEMA);
+    jw_text(w, "overview", PACKET_OVERVIEW_SCHEMA);
+    jw_text(w, "gradient_manifest", "candle-graph/gradient-manifest/1");
+    jw_text(w, "nsight_capture", NSIGHT_MANIFEST_SCHEMA);
+    jw_null(w, "viewer");
+    jw_end(w);
+}
+
+static bool run(const struct invocation *invocation, struct error *err)
+{
+    struct evidence_output out;
+
+    if (!evidence_open(invocation, true, &out, err))
+        return false;
+    struct json_writer *w = out.writer;
+    jw_object(w, NULL);
+    jw_text(w, "schema", "candle-graph/protocol/1");
+    packet_write_tool(w);
+    put_schemas(w);
+    jw_array(w, "commands");
+    for (const struct operation *const *operation = operations; *operation; operation++) {
+        if (!((*operation)->fronts & FRONT_CLI))
+            continue;
+        jw_object(w, NULL);
+        jw_text(w, "name", (*operation)->name);
+        jw_text(w, "about", (*operation)->summary);
+        jw_end(w);
+    }
+    jw_end(w);
+    jw_end(w);
+    return evidence_close(invocation, &out, err);
+}
+
+const struct operation operation_protocol = {
+    .name = "protocol",
+    .summary = "List the commands, and the schema versions of the evidence documents",
+    .examples = "gpuscope protocol\n",
+    .parameters = parameters,
+    .fronts = FRONT_CLI | FRONT_LIBRARY,
+    .run = run,
+};

@@ -1,0 +1,130 @@
+#include "workflow/run_packet.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "read/run_trace.h"
+#include "workflow/nsight_dir.h"
+
+#define TRACE_NAME "trace.jsonl"
+#define BUNDLE_NAME "bundle.json"
+
+static const char *joined(struct arena *arena, const char *folder, const char *name)
+{
+    return text_format(arena, "%s%s%s", folder, slice_ends(slice_of(folder), "/") ? "" : "/", name);
+}
+
+static bool holds(struct arena *arena, const char *folder, const char *name)
+{
+    struct stat status;
+
+    return lstat(joined(arena, folder, name), &status) == 0;
+}
+
+static const char *folder_of(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? text_copy(arena, slice_between(path, slash + 1)) : ".";
+}
+
+bool run_packet_claims(struct arena *arena, const char *path, const struct control *control)
+{
+    struct stat status;
+    struct error ignored;
+
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0)
+        return false;
+    if (S_ISDIR(status.st_mode))
+        return holds(arena, path, TRACE_NAME) || holds(arena, path, BUNDLE_NAME);
+    if (!S_ISREG(status.st_mode))
+        return false;
+    struct arena *scratch = arena_child(arena);
+    const struct input *input = input_open(scratch, path, control, &ignored);
+    bool is_claimed =
+        slice_ends(slice_of(path), ".jsonl") || (input && run_trace_probe(input->head));
+    arena_free(scratch);
+    return is_claimed;
+}
+
+static bool check_folder(struct arena *arena, const char *folder, const struct run_request *request,
+                         struct error *err)
+{
+    if (holds(arena, folder, BUNDLE_NAME))
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "copy its " TRACE_NAME
+                         " elsewhere, and name its nsight folder with --nsight-dir",
+                         "%s: is a bundle or part of one, and bundles are not read", request->path);
+    if (!request->nsight_dir &&
+        (holds(arena, folder, "evidence.json") || holds(arena, folder, "nsight")))
+        return error_set(
+            err, ERROR_UNSUPPORTED,
+            "name the reports with --nsight-dir, or copy the trace elsewhere to read it alone",
+            "%s: evidence.json or nsight lies beside the trace with no " BUNDLE_NAME
+            ", and its GPU evidence would be dropped",
+            request->path);
+    return true;
+}
+
+/* The trace's own path, or NULL. */
+static const char *find_trace(struct arena *arena, const struct run_request *request,
+                              struct error *err)
+{
+    static const char hint[] = "name a run trace, or a folder that holds " TRACE_NAME;
+    const char *path = request->path;
+    struct stat status;
+    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    const char *trace = is_folder ? joined(arena, path, TRACE_NAME) : path;
+
+    if (is_folder && !check_folder(arena, path, request, err))
+        return NULL;
+    if (stat(trace, &status) != 0)
+        error_set(err, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_UNREADABLE, hint, "%s: %s", trace,
+                  strerror(errno));
+    else if (!S_ISREG(status.st_mode))
+        error_set(err, ERROR_UNREADABLE, hint, "%s: is not a regular file", trace);
+    else if (is_folder || check_folder(arena, folder_of(arena, path), request, err))
+        return trace;
+    return NULL;
+}
+
+static struct nsight_texts texts_of(struct run_labels labels)
+{
+    return (struct nsight_texts){labels.items, labels.count, labels.count};
+}
+
+static const struct nsight *load_gpu(struct arena *arena, const char *folder,
+                                     const struct run_provenance *p, const struct control *control,
+                                     struct error *err)
+{
+    struct nsight_run run = {p->run_id,
+                             p->correlation_id,
+                             {texts_of(p->contract.required_labels),
+                              texts_of(p->contract.gpu_expected_labels),
+                              texts_of(p->contract.cpu_only_labels)}};
+
+    return nsight_dir_load(arena, folder, &run, control, err);
+}
+
+bool run_packet_load(struct arena *arena, const struct run_request *request,
+                     const struct control *control, struct packet_source *source, struct error *err)
+{
+    const char *path = find_trace(arena, request, err);
+    struct input *input = path ? input_open(arena, path, control, err) : NULL;
+    const struct run_trace *run =
+        input ? run_trace_read(arena, input, request->salvage, err) : NULL;
+    const struct nsight *gpu =
+        run ? load_gpu(arena, request->nsight_dir, &run->provenance, control, err) : NULL;
+
+    if (!gpu)
+        return false;
+    *source = (struct packet_source){
+        .arena = arena,
+        .packet = packet_derive(arena, run, gpu, request->parts, path, err),
+        .requested_path = request->path,
+        .trace_path = path,
+        .nsight_dir = request->nsight_dir,
+        .is_salvaged = run->is_salvaged,
+    };
+    return source->packet != NULL;
+}
