@@ -12,7 +12,7 @@ Event = dict[str, Any]
 LEVELS = ["none", "partial", "complete"]
 COVERED = ["operations", "activations", "tensors", "logical_memory", "physical_memory"]
 CATEGORIES = ["parameter", "activation", "gradient", "optimizer", "other"]
-NAMES = ["matmul", "add", "relu", "é\u00a0\"x\"", "a\0b", "a", "layer/1", "layer/10"]
+NAMES = ["matmul", "add", "relu", 'é\u00a0"x"', "a\0b", "a", "layer/1", "layer/10"]
 DTYPES = ["f32", "f32", "bf16", " F16 ", "u8", "i64", "q4"]
 
 

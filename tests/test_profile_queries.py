@@ -4,11 +4,11 @@ import json
 import subprocess
 
 import pytest
+from amd_files import counter_rows, stats_rows, write_table
 from corpus import CORPUS, needs_corpus
 from jobs import train, write_job
 from reports import MS, US, pick
 from synthetic import LAUNCH, Run, small_program
-from test_limits import amd, workload
 from writers import WRITERS, write_kineto, write_nsys
 
 PAGED = (
@@ -139,17 +139,30 @@ def test_each_label_is_found_by_its_kind(gpuscope, tmp_path):
     assert {("spans", "forward", 3), ("kernels", "gemm", 3), ("copies", "Host-to-Device", 1)} < set(
         labels
     )
-    assert all(query(gpuscope, path, kind, "--label", label)["matched"] for kind, label, _ in labels)
+    assert all(
+        query(gpuscope, path, kind, "--label", label)["matched"] for kind, label, _ in labels
+    )
 
 
 def test_what_is_not_recorded_is_unknown_and_not_zero(gpuscope, tmp_path):
-    path = workload(tmp_path, amd(fma=1e6))
+    path = write_table(tmp_path, "kernel_stats.csv", stats_rows(small_program().ops))
 
     for kind in ("launches", "idle-gaps", "gradients", "steps"):
         result = query(gpuscope, path, kind)
         assert pick(result, "status", "total", "rows") == ("unavailable", None, [])
         assert result["reason"]
-    assert query(gpuscope, path, "counters", "--label", "work")["matched"] > 0
+    assert rows(gpuscope, path, "kernels", "calls", "total_ns")[0] == (3, 900 * US)
+
+
+def test_counters_by_name_or_by_kernel(gpuscope, tmp_path):
+    counters = counter_rows(small_program(), {"relu": {"SQ_WAVES": 8, "FETCH_SIZE": 10}})
+    path = write_table(tmp_path, "counter_collection.csv", counters)
+
+    def found(label):
+        return rows(gpuscope, path, "counters", "name", "total", flags=("--label", label))
+
+    assert found("SQ_WAVES") == [("SQ_WAVES", 24)]
+    assert found("relu") == [("FETCH_SIZE", 30), ("SQ_WAVES", 24)]
 
 
 def test_every_kind_answers_for_a_job(gpuscope, tmp_path):
@@ -181,7 +194,10 @@ def test_require_valid_fails_a_cut_file_after_its_summary(gpuscope, tmp_path):
 
     result = gpuscope.run("summary", path, "--require-valid")
 
-    assert (result.returncode, json.loads(result.stdout)["health"]["capture_complete"]) == (1, False)
+    assert (result.returncode, json.loads(result.stdout)["health"]["capture_complete"]) == (
+        1,
+        False,
+    )
     assert "capture_complete" in result.stderr
 
 

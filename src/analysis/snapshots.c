@@ -12,7 +12,7 @@
 static const struct {
     const char *key, *metric; /* the temperature and its limit go by the sensor */
     double divisor, least, most;
-} gauges[GAUGES] = {
+} gauges[MONITOR_GAUGES] = {
     [GAUGE_TEMP] = {"temp_c", "", 1, 1, HOTTEST_C},
     [GAUGE_POWER] = {"power_w", "power", 1, 0.001, MOST_POWER_W},
     [GAUGE_CLOCK] = {"sclk_mhz", "clock_graphics", 1e6, 0, FASTEST_MHZ},
@@ -72,7 +72,7 @@ struct role {
 
 static struct role role_of(struct arena *arena, const char *metric)
 {
-    for (enum gauge gauge = 0; gauge < GAUGES; gauge++)
+    for (enum gauge gauge = 0; gauge < MONITOR_GAUGES; gauge++)
         if (*metric && strcmp(metric, gauges[gauge].metric) == 0)
             return (struct role){gauge, SENSOR_UNNAMED, 0};
     for (enum sensor sensor = 0; sensor < SENSOR_UNNAMED; sensor++) {
@@ -83,14 +83,14 @@ static struct role role_of(struct arena *arena, const char *metric)
     }
     for (enum reason reason = 0; reason < REASONS && text_starts(metric, "throttle_"); reason++)
         if (strcmp(metric + strlen("throttle_"), reason_name(reason)) == 0)
-            return (struct role){GAUGES, SENSOR_UNNAMED, REASON_BIT(reason)};
-    return (struct role){GAUGES, SENSOR_UNNAMED, 0};
+            return (struct role){MONITOR_GAUGES, SENSOR_UNNAMED, REASON_BIT(reason)};
+    return (struct role){MONITOR_GAUGES, SENSOR_UNNAMED, 0};
 }
 
 struct logged_gpu {
     uint32_t label, name; /* the key */
     enum sensor sensor;
-    double limits[GAUGES]; /* the latest; before any, the first that will come */
+    double limits[MONITOR_GAUGES]; /* the latest; before any, the first that will come */
 };
 
 struct reshaping {
@@ -107,7 +107,7 @@ static struct logged_gpu *gpu_of(struct reshaping *r, const struct device_sample
                                .name = sample->gpu_name ? sample->gpu_name : r->names[sample->gpu],
                                .sensor = SENSOR_UNNAMED};
 
-    for (enum gauge gauge = 0; gauge < GAUGES; gauge++)
+    for (enum gauge gauge = 0; gauge < MONITOR_GAUGES; gauge++)
         blank.limits[gauge] = NAN;
     uint32_t at = TABLE_ADD(r->arena, &r->gpus, &blank, offsetof(struct logged_gpu, sensor));
     return &r->gpus.items[at];
@@ -116,7 +116,7 @@ static struct logged_gpu *gpu_of(struct reshaping *r, const struct device_sample
 /* NaN unless the sample is a believable value of a gauge, from `sensor` if it has one. */
 static double value_of(struct role role, const struct device_sample *sample, enum sensor sensor)
 {
-    if (role.gauge == GAUGES || (role.sensor != SENSOR_UNNAMED && role.sensor != sensor))
+    if (role.gauge == MONITOR_GAUGES || (role.sensor != SENSOR_UNNAMED && role.sensor != sensor))
         return NAN;
     return gauge_believed(role.gauge, sample->value / gauges[role.gauge].divisor);
 }
@@ -137,7 +137,7 @@ static void find_sensors_and_limits(struct reshaping *r)
     for (uint32_t i = 0; i < r->trace->samples.count; i++) {
         struct role role = r->roles[samples[i].metric];
 
-        if (role.gauge < GAUGE_TEMP_LIMIT || role.gauge == GAUGES)
+        if (role.gauge < GAUGE_TEMP_LIMIT || role.gauge == MONITOR_GAUGES)
             continue;
         struct logged_gpu *gpu = gpu_of(r, &samples[i]);
         if (isnan(gpu->limits[role.gauge]))

@@ -19,7 +19,7 @@ enum gauge {
     GAUGE_MEMORY_TEMP_LIMIT,
     GAUGE_POWER_LIMIT,
     GAUGE_CLOCK_LIMIT,
-    GAUGES,
+    MONITOR_GAUGES,
 };
 
 /* Why a GPU says that its clock is down. */
@@ -42,9 +42,9 @@ enum reason {
 
 struct snapshot {
     int64_t gpu;
-    const char *name;       /* the model, or NULL */
-    int64_t at_ns, held_ns; /* as in `struct device_sample` */
-    double values[GAUGES];  /* in the units that gauge_key() ends in; NaN if unmeasured */
+    const char *name;              /* the model, or NULL */
+    int64_t at_ns, held_ns;        /* as in `struct device_sample` */
+    double values[MONITOR_GAUGES]; /* in the units that gauge_key() ends in; NaN if unmeasured */
     enum sensor sensor;
     unsigned reported, active; /* sets of reasons */
 };

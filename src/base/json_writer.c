@@ -194,3 +194,19 @@ void jw_percent(struct json_writer *w, const char *key, double value)
 {
     jw_rounded(w, key, value, 2);
 }
+
+uint32_t jw_bounded(struct json_writer *w, const char *key, uint32_t total, uint32_t most)
+{
+    jw_object(w, key);
+    jw_int(w, "total", total);
+    jw_int(w, "displayed", MIN(total, most));
+    jw_bool(w, "truncated", total > most);
+    jw_array(w, "rows");
+    return MIN(total, most);
+}
+
+void jw_end_bounded(struct json_writer *w)
+{
+    jw_end(w);
+    jw_end(w);
+}

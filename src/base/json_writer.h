@@ -20,6 +20,10 @@ void jw_object(struct json_writer *w, const char *key);
 void jw_array(struct json_writer *w, const char *key);
 void jw_end(struct json_writer *w); /* closes the innermost object or array */
 
+/* Opens {total, displayed, truncated, rows: [, and returns how many rows to write. */
+uint32_t jw_bounded(struct json_writer *w, const char *key, uint32_t total, uint32_t most);
+void jw_end_bounded(struct json_writer *w);
+
 /* Of the members of the open object that follow, only `key` is written, and under the name `as`.
  * If none came by the end of the selection, that member is null. */
 void jw_select(struct json_writer *w, const char *key, const char *as);

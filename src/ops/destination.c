@@ -118,7 +118,7 @@ static void write_document(const struct document *document, enum report_format f
         report_write(document->report, format, style, sink);
 }
 
-static bool spares_sources(const char *path, const struct report *report, struct error *err)
+bool destination_spares(const char *path, const struct report *report, struct error *err)
 {
     struct sources sources = report_sources(report);
 
@@ -141,8 +141,8 @@ static bool publish(const struct invocation *invocation, const struct destinatio
                        (struct text_style){display->width, display->colour}, invocation->out);
         return true;
     }
-    if (!spares_sources(destination->path, document->report, err) ||
-        (document->baseline && !spares_sources(destination->path, document->baseline, err)))
+    if (!destination_spares(destination->path, document->report, err) ||
+        (document->baseline && !destination_spares(destination->path, document->baseline, err)))
         return false;
     if (destination->folder && !outfile_make_folder(invocation->arena, destination->folder, err))
         return false;

@@ -28,6 +28,9 @@ struct destination {
 bool destination_choose(const struct invocation *invocation, const char *input,
                         struct destination *destination, struct error *err);
 
+/* Fails if `path` is one of the files that the report was made from. */
+bool destination_spares(const char *path, const struct report *report, struct error *err);
+
 bool destination_write(const struct invocation *invocation, const struct destination *destination,
                        const struct report *report, struct error *err);
 bool destination_write_diff(const struct invocation *invocation,

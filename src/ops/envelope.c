@@ -43,7 +43,7 @@ bool envelope_load(const struct invocation *invocation, struct envelope *envelop
 static bool parse_gauges(const json_t *sample, struct snapshot *snapshot, size_t index,
                          struct error *err)
 {
-    for (enum gauge gauge = 0; gauge < GAUGES; gauge++) {
+    for (enum gauge gauge = 0; gauge < MONITOR_GAUGES; gauge++) {
         const json_t *value = json_object_get(sample, gauge_key(gauge));
 
         if (value && !json_is_null(value) && !json_is_number(value))
@@ -118,7 +118,7 @@ static void write_sample(const struct snapshot *snapshot, struct json_writer *w)
 {
     jw_object(w, NULL);
     jw_int(w, "gpu_id", snapshot->gpu);
-    for (enum gauge gauge = 0; gauge < GAUGES; gauge++)
+    for (enum gauge gauge = 0; gauge < MONITOR_GAUGES; gauge++)
         jw_real(w, gauge_key(gauge), snapshot->values[gauge]);
     jw_text(w, "temp_sensor", sensor_name(snapshot->sensor));
     jw_text(w, "name", snapshot->name);

@@ -1,5 +1,6 @@
 /* overview, summary and import: a run's evidence, in three sizes. */
 #include "ops/evidence_input.h"
+#include "ops/profile_input.h"
 
 static const struct parameter parameters[] = {EVIDENCE_PARAMETERS, {0}};
 
@@ -11,11 +12,40 @@ static const struct parameter summary_parameters[] = {
     {0},
 };
 
+static void apply_gate(const struct invocation *invocation, bool is_valid, bool is_complete)
+{
+    *invocation->gate_failed =
+        request_flag(invocation->request, "require_valid") && !(is_valid && is_complete);
+    if (*invocation->gate_failed && invocation->display->notify)
+        invocation->display->notify(
+            is_valid      ? "--require-valid: capture_complete is false"
+            : is_complete ? "--require-valid: structurally_valid is false"
+                          : "--require-valid: structurally_valid and capture_complete are false");
+}
+
+static bool answer_profile(const struct invocation *invocation, const char *name,
+                           void (*write)(const struct profile_evidence *, struct json_writer *),
+                           struct error *err)
+{
+    struct profile_evidence evidence;
+    struct evidence_output out;
+
+    if (!profile_load(invocation, name, &evidence, err) ||
+        !evidence_open(invocation, write != profile_write_packet, &out, err))
+        return false;
+    write(&evidence, out.writer);
+    bool ok = evidence_close(invocation, &out, err);
+    apply_gate(invocation, profile_is_sound(evidence.report), profile_is_complete(evidence.report));
+    return ok;
+}
+
 static bool run_overview(const struct invocation *invocation, struct error *err)
 {
     struct packet_source source;
     struct evidence_output out;
 
+    if (!evidence_is_run_trace(invocation))
+        return answer_profile(invocation, "overview", profile_write_overview, err);
     if (!evidence_load(invocation, 0, &source, err) || !evidence_open(invocation, true, &out, err))
         return false;
     packet_write_overview(out.writer, &source);
@@ -27,20 +57,14 @@ static bool run_summary(const struct invocation *invocation, struct error *err)
     struct packet_source source;
     struct evidence_output out;
 
+    if (!evidence_is_run_trace(invocation))
+        return answer_profile(invocation, "summary", profile_write_summary, err);
     if (!evidence_load(invocation, PACKET_SUMMARY_PARTS, &source, err) ||
         !evidence_open(invocation, true, &out, err))
         return false;
-    const struct packet_health *health = &source.packet->health;
-    *invocation->gate_failed = request_flag(invocation->request, "require_valid") &&
-                               !(health->is_valid && health->is_complete);
     packet_write_summary(out.writer, &source);
     bool ok = evidence_close(invocation, &out, err);
-    if (*invocation->gate_failed && invocation->display->notify)
-        invocation->display->notify(
-            health->is_valid ? "--require-valid: capture_complete is false"
-            : health->is_complete
-                ? "--require-valid: structurally_valid is false"
-                : "--require-valid: structurally_valid and capture_complete are false");
+    apply_gate(invocation, source.packet->health.is_valid, source.packet->health.is_complete);
     return ok;
 }
 
@@ -49,6 +73,8 @@ static bool run_import(const struct invocation *invocation, struct error *err)
     struct packet_source source;
     struct evidence_output out;
 
+    if (!evidence_is_run_trace(invocation))
+        return answer_profile(invocation, "import", profile_write_packet, err);
     if (!evidence_load(invocation, PACKET_WHOLE, &source, err) ||
         !evidence_open(invocation, false, &out, err))
         return false;
@@ -59,7 +85,7 @@ static bool run_import(const struct invocation *invocation, struct error *err)
 const struct operation operation_overview = {
     .name = "overview",
     .summary = "Give a program its first look at a run, in under 16 KB of JSON",
-    .examples = "gpuscope overview step.jsonl\n"
+    .examples = "gpuscope overview trace.nsys-rep\n"
                 "gpuscope overview crashed.jsonl --salvage\n",
     .parameters = parameters,
     .fronts = FRONT_CLI | FRONT_LIBRARY,

@@ -1,5 +1,6 @@
 #include "ops/evidence_input.h"
 
+#include "ops/profile_input.h"
 #include "workflow/run_packet.h"
 
 bool evidence_is_run_trace(const struct invocation *invocation)
@@ -29,7 +30,8 @@ bool evidence_load(const struct invocation *invocation, unsigned parts,
     struct run_request run = {request_list_item(request, "inputs", 0),
                               request_text(request, "nsight_dir"), request_flag(request, "salvage"),
                               parts};
-    if (!run_packet_load(invocation->arena, &run, invocation->control, source, err))
+    if (!profile_flags_are_absent(invocation, err) ||
+        !run_packet_load(invocation->arena, &run, invocation->control, source, err))
         return false;
     source->program = evidence_program(invocation);
     return true;

@@ -4,7 +4,7 @@
 
 #include "base/json_sorted.h"
 #include "base/outfile.h"
-#include "ops/request.h"
+#include "ops/narrowing.h"
 #include "sections/packet.h"
 
 /* clang-format off */
@@ -13,12 +13,13 @@
      .effects = EFFECT_WRITES, .help = "write to this file, creating its folder"}
 #define EVIDENCE_PARAMETERS \
     {.name = "inputs", .type = PARAMETER_LIST, .letter = 'i', .alias = "--input", \
-     .value_name = "INPUT", .is_positional = true, \
-     .help = "a run trace, or a folder that holds trace.jsonl"}, \
+     .value_name = "INPUT...", .is_positional = true, \
+     .help = "a run trace or its folder; or the profiles of one run or job"}, \
     {.name = "nsight_dir", .type = PARAMETER_TEXT, .value_name = "FOLDER", \
      .help = "the Nsight Systems reports of the same run"}, \
     {.name = "salvage", .type = PARAMETER_FLAG, \
      .help = "read a run trace that a crash cut short, as a failed capture"}, \
+    NARROWING_PARAMETERS, \
     EVIDENCE_OUTPUT_PARAMETER
 /* clang-format on */
 

@@ -1,4 +1,6 @@
 #include "ops/evidence_input.h"
+#include "sections/profile_evidence.h"
+#include "sections/versions.h"
 
 static const struct parameter parameters[] = {EVIDENCE_OUTPUT_PARAMETER, {0}};
 
@@ -17,7 +19,30 @@ static void put_schemas(struct json_writer *w)
     jw_text(w, "overview", PACKET_OVERVIEW_SCHEMA);
     jw_text(w, "gradient_manifest", "candle-graph/gradient-manifest/1");
     jw_text(w, "nsight_capture", NSIGHT_MANIFEST_SCHEMA);
+    jw_text(w, "profile_overview", PROFILE_OVERVIEW_SCHEMA);
+    jw_text(w, "profile_summary", PROFILE_SUMMARY_SCHEMA);
+    jw_text(w, "profile_evidence", PROFILE_EVIDENCE_SCHEMA);
+    jw_text(w, "profile_query", PROFILE_QUERY_SCHEMA);
+    jw_text(w, "analysis", ANALYSIS_SCHEMA);
     jw_null(w, "viewer");
+    jw_end(w);
+}
+
+static void put_profile_kinds(struct json_writer *w)
+{
+    jw_array(w, "profile_query_kinds");
+    for (const struct listing *const *listing = listings; *listing; listing++) {
+        if (!(*listing)->about)
+            continue;
+        jw_object(w, NULL);
+        jw_text(w, "name", (*listing)->name);
+        jw_text(w, "about", (*listing)->about);
+        jw_array(w, "sort_fields");
+        for (const struct listing_field *field = (*listing)->fields; field->name; field++)
+            jw_text(w, NULL, field->name);
+        jw_end(w);
+        jw_end(w);
+    }
     jw_end(w);
 }
 
@@ -32,6 +57,7 @@ static bool run(const struct invocation *invocation, struct error *err)
     jw_text(w, "schema", "candle-graph/protocol/1");
     packet_write_tool(w);
     put_schemas(w);
+    put_profile_kinds(w);
     jw_array(w, "commands");
     for (const struct operation *const *operation = operations; *operation; operation++) {
         if (!((*operation)->fronts & FRONT_CLI))

@@ -49,41 +49,24 @@ static void write_flag(struct json_writer *w, const char *key, bool flag, bool i
         jw_null(w, key);
 }
 
-/* Opens a bounded list and its rows. Returns how many to write before end_bounded(). */
-static uint32_t begin_bounded(struct json_writer *w, const char *key, uint32_t total, uint32_t most)
-{
-    jw_object(w, key);
-    jw_u64(w, "total", total);
-    jw_u64(w, "displayed", MIN(total, most));
-    jw_bool(w, "truncated", total > most);
-    jw_array(w, "rows");
-    return MIN(total, most);
-}
-
-static void end_bounded(struct json_writer *w)
-{
-    jw_end(w);
-    jw_end(w);
-}
-
 static void write_bounded(struct json_writer *w, const char *key, struct nsight_texts texts,
                           uint32_t most)
 {
-    uint32_t shown = begin_bounded(w, key, texts.count, most);
+    uint32_t shown = jw_bounded(w, key, texts.count, most);
 
     for (uint32_t i = 0; i < shown; i++)
         jw_text(w, NULL, texts.items[i]);
-    end_bounded(w);
+    jw_end_bounded(w);
 }
 
 static void write_duplicates(struct json_writer *w, const char *key,
                              const struct nsight_ledger *ledger)
 {
-    uint32_t shown = begin_bounded(w, key, ledger->duplicates.count, MOST_LABELS);
+    uint32_t shown = jw_bounded(w, key, ledger->duplicates.count, MOST_LABELS);
 
     for (uint32_t i = 0; i < shown; i++)
         nsight_write_duplicate(w, &ledger->duplicates.items[i]);
-    end_bounded(w);
+    jw_end_bounded(w);
 }
 
 static void write_diagnostics(struct json_writer *w, const struct nsight_query *query)
@@ -341,7 +324,7 @@ static void write_truncated_reports(struct json_writer *w, const struct nsight *
 
     for (uint32_t i = 0; i < gpu->limits.count; i++)
         total += gpu->limits.items[i].is_truncated;
-    uint32_t left = begin_bounded(w, "truncated_reports", total, MOST_ROWS);
+    uint32_t left = jw_bounded(w, "truncated_reports", total, MOST_ROWS);
     for (const struct nsight_limit *limit = gpu->limits.items; left > 0; limit++) {
         if (!limit->is_truncated)
             continue;
@@ -352,7 +335,7 @@ static void write_truncated_reports(struct json_writer *w, const struct nsight *
         jw_end(w);
         left--;
     }
-    end_bounded(w);
+    jw_end_bounded(w);
 }
 
 static void write_gap_lists(struct json_writer *w, const struct nsight_query *query)

@@ -3,6 +3,7 @@
 #include "analysis/span_times.h"
 #include "base/utf8.h"
 #include "knowledge/symbol.h"
+#include "sections/packet.h"
 
 /* How much of each list and text a document holds. */
 struct bounds {
@@ -33,27 +34,11 @@ const char *json_clip(struct arena *arena, const char *text, size_t bytes)
     return text;
 }
 
-uint32_t bounded_begin(struct json_writer *w, const char *key, uint32_t total, uint32_t most)
-{
-    jw_object(w, key);
-    jw_int(w, "total", total);
-    jw_int(w, "displayed", MIN(total, most));
-    jw_bool(w, "truncated", total > most);
-    jw_array(w, "rows");
-    return MIN(total, most);
-}
-
-void bounded_end(struct json_writer *w)
-{
-    jw_end(w);
-    jw_end(w);
-}
-
 /* A bounded list in the overview, and a plain one elsewhere. */
 static uint32_t list_begin(struct json_writer *w, const char *key, uint32_t total, uint32_t most)
 {
     if (most != UINT32_MAX)
-        return bounded_begin(w, key, total, most);
+        return jw_bounded(w, key, total, most);
     jw_array(w, key);
     return total;
 }
@@ -91,10 +76,7 @@ static void write_head(const struct profile_evidence *e, const char *schema, str
     const char *path = json_clip(report->arena, report->analysis->trace->path, BRIEF_SUMMARY_BYTES);
 
     jw_text(w, "schema", schema);
-    jw_object(w, "tool");
-    jw_text(w, "package", "gpuscope");
-    jw_text(w, "version", GPUSCOPE_VERSION_TEXT);
-    jw_end(w);
+    packet_write_tool(w);
     jw_object(w, "input");
     jw_text(w, "kind", "profile");
     jw_text(w, "requested_path", path);
@@ -246,7 +228,7 @@ static void write_gpu(const struct profile_evidence *e, struct json_writer *w)
 
     jw_object(w, "gpu");
     profile_write_gpu_status(e, w);
-    uint32_t shown = bounded_begin(w, "top_kernels", kernels->all.count, 5);
+    uint32_t shown = jw_bounded(w, "top_kernels", kernels->all.count, 5);
     for (const struct kernel *kernel = kernels->all.items; shown-- > 0; kernel++) {
         jw_object(w, NULL);
         jw_text(w, "short_name",
@@ -255,7 +237,7 @@ static void write_gpu(const struct profile_evidence *e, struct json_writer *w)
         jw_int(w, "total_ns", kernel->time.count ? kernel->time.total : UNKNOWN);
         jw_end(w);
     }
-    bounded_end(w);
+    jw_end_bounded(w);
     jw_end(w);
 }
 
@@ -309,9 +291,9 @@ void profile_write_overview(const struct profile_evidence *e, struct json_writer
     if (has_timing) {
         jw_object(w, "timing");
         write_wall_time(report, w);
-        uint32_t shown = bounded_begin(w, "slowest_host_spans", spans.count, brief.rows);
+        uint32_t shown = jw_bounded(w, "slowest_host_spans", spans.count, brief.rows);
         spans_write_slowest_host(report, &spans, shown, brief.name_bytes, w);
-        bounded_end(w);
+        jw_end_bounded(w);
         jw_end(w);
     } else {
         jw_null(w, "timing");

@@ -44,10 +44,6 @@ void abilities_write(const struct abilities *abilities, struct json_writer *w);
 void profile_write_gpu_status(const struct profile_evidence *evidence, struct json_writer *w);
 void profile_write_next_queries(const struct profile_evidence *evidence, struct json_writer *w);
 
-/* Opens {total, displayed, truncated, rows: [, and returns how many rows to write. */
-uint32_t bounded_begin(struct json_writer *w, const char *key, uint32_t total, uint32_t most);
-void bounded_end(struct json_writer *w);
-
 /* As items of an open array: the spans with most host time of their own, or most GPU time. */
 struct span_times;
 void spans_write_slowest_host(const struct report *report, const struct span_times *spans,

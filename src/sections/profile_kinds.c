@@ -185,10 +185,10 @@ static void write_attribution_gaps(const struct profile_evidence *e, struct json
     for (uint32_t i = 0; i < ranges->count; i++)
         if (ranges->items[i].work.ops == 0)
             *VEC_PUSH(e->report->arena, &idle) = ranges->items[i].name;
-    uint32_t shown = bounded_begin(w, "ranges_without_gpu_work", idle.count, RANKED_ROWS);
+    uint32_t shown = jw_bounded(w, "ranges_without_gpu_work", idle.count, RANKED_ROWS);
     for (uint32_t i = 0; i < shown && i < idle.count; i++)
         jw_text(w, NULL, idle.items[i]);
-    bounded_end(w);
+    jw_end_bounded(w);
 }
 
 const struct fixed_kind *fixed_kind_find(const char *name)
