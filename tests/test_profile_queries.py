@@ -11,14 +11,12 @@ from reports import MS, US, pick
 from synthetic import LAUNCH, Run, small_program
 from writers import WRITERS, write_kineto, write_nsys
 
-PAGED = (
+KINDS = (
     "labels spans kernels launches copies api-calls single-calls idle-gaps steps ranges operators "
-    "collectives ranks counters critical-path tensors tensor-stats gradients"
-).split()
-FIXED = (
+    "collectives ranks counters critical-path tensors tensor-stats gradients "
     "capabilities slowest-host slowest-device heaviest activations memory gpu-status gpu-kernels "
     "gpu-phases gpu-correlation gpu-attribution-gaps"
-).split()
+)
 
 
 def ask(gpuscope, *words):
@@ -145,7 +143,7 @@ def test_each_label_is_found_by_its_kind(gpuscope, tmp_path):
 
 
 def test_what_is_not_recorded_is_unknown_and_not_zero(gpuscope, tmp_path):
-    path = write_table(tmp_path, "kernel_stats.csv", stats_rows(small_program().ops))
+    path = write_table(tmp_path, "kernel_stats.csv", stats_rows(small_program()))
 
     for kind in ("launches", "idle-gaps", "gradients", "steps"):
         result = query(gpuscope, path, kind)
@@ -169,7 +167,7 @@ def test_every_kind_answers_for_a_job(gpuscope, tmp_path):
     runs, waits = train(gemm=lambda rank, step: MS + 500 * US * (rank == 2))
     write_job(runs, tmp_path)
 
-    results = {kind: query(gpuscope, tmp_path, kind) for kind in PAGED + FIXED}
+    results = {kind: query(gpuscope, tmp_path, kind) for kind in KINDS.split()}
 
     assert [row["wait_ns"] for row in results["ranks"]["rows"]] == [sum(own) for own in waits]
     assert (results["kernels"]["rows"][0]["calls"], results["collectives"]["total"]) == (32, 8)

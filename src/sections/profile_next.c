@@ -93,7 +93,12 @@ void profile_write_next_queries(const struct profile_evidence *e, struct json_wr
     size_t path_bytes = 1;
 
     ask_first(e, &list);
-    add(&list, (struct question){"the names that --label takes", "query", {"--kind", "labels"}});
+    add(&list,
+        list.count
+            ? (struct question){"the names that --label takes", "query", {"--kind", "labels"}}
+            : (struct question){"the whole report, which is short for this input",
+                                "analyze",
+                                {"--format", "json"}});
     ask_next(e, &list);
     for (uint32_t i = 0; i < e->words.count; i++)
         path_bytes += strlen(e->words.items[i]) + 12;
