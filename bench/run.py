@@ -123,6 +123,11 @@ def bench_pytorch() -> bool:
     return report(path, "json.load", peer, ours, 8, 200)
 
 
+def bench_run_trace() -> bool:
+    sys.stdout.flush()
+    return subprocess.run([sys.executable, ROOT / "bench" / "run_trace.py"]).returncode == 0
+
+
 def bench_native_report() -> bool:
     sys.stdout.flush()
     return subprocess.run([sys.executable, ROOT / "bench" / "native_report.py"]).returncode == 0
@@ -133,7 +138,8 @@ def main() -> int:
         sys.exit(f"The benchmarks need the corpus, and {CORPUS} is not it. Set GPUSCOPE_CORPUS.")
     WORK.mkdir(parents=True, exist_ok=True)
     print(f"{len(os.sched_getaffinity(0))} cores; medians of {RUNS} warm runs")
-    results = [bench() for bench in (bench_nsys, bench_native_report, bench_pytorch)]
+    cases = (bench_nsys, bench_native_report, bench_pytorch, bench_run_trace)
+    results = [bench() for bench in cases]
     return 0 if all(results) else 1
 
 

@@ -20,7 +20,7 @@ PROGRAM = ROOT / "build/gpuscope"
 CORPUS = Path(os.environ.get("GPUSCOPE_CORPUS", ROOT.parent / "shared/corpus"))
 LARGEST_SEED = 300_000
 TEXT_SEED = 12_000
-OWN_TARGETS = ("source", "words")
+OWN_TARGETS = ("run", "source", "words")
 SOURCE_SUFFIXES = (".cu", ".cuh", ".hip", ".cl", ".cpp", ".h", ".py")
 
 
@@ -46,6 +46,8 @@ def gather_seeds() -> None:
             seed = seed[: seed.find(b"\n", TEXT_SEED) + 1]
         if path.suffix in SOURCE_SUFFIXES:
             name = "source" if 0 < len(seed) <= TEXT_SEED else ""
+        elif path.suffix == ".jsonl":
+            name = "run" if 0 < len(seed) <= 4 * TEXT_SEED else ""
         else:
             name = format_of(seed) if 0 < len(seed) <= LARGEST_SEED else ""
         if name:

@@ -1,5 +1,6 @@
 /* The ops of the measured subtree that yield activations, and how far their figures reach. */
 #include <inttypes.h>
+#include <strings.h>
 
 #include "evidence/derivation.h"
 
@@ -14,6 +15,7 @@ struct survey {
     bool *is_activation;    /* by tensor id */
     struct groups storages; /* of activations, by op */
     struct buffer id;
+    bool *has_stray; /* by span: it allocated an activation that fits no single op */
 };
 
 static uint32_t op_of_activation(const void *arg, uint32_t index)
@@ -21,7 +23,8 @@ static uint32_t op_of_activation(const void *arg, uint32_t index)
     const struct derivation *d = arg;
     const struct storage *storage = &d->storages.items[index];
 
-    return d->run->memory.items[storage->alloc].category == RUN_ACTIVATION ? storage->op : NONE;
+    return d->run->memory.items[storage->alloc].category == RUN_ACTIVATION ? storage->producer
+                                                                           : NONE;
 }
 
 static bool is_dedicated(const struct derivation *d, uint32_t span)
@@ -52,11 +55,18 @@ static void add_storage(const struct derivation *d, const struct storage *storag
 
     row->allocated_bytes = run_add(row->allocated_bytes, alloc->bytes);
     row->storage_count++;
-    row->is_clipped = measured->is_closed;
+
     row->live_ns = run_add(row->live_ns, live_ns);
     row->byte_ns = byte_ns < row->byte_ns ? ~(wide_count)0 : byte_ns;
-    if (alloc->timestamp_ns <= end_ns && (storage->free == NONE || freed_ns > end_ns))
+    if (alloc->timestamp_ns < end_ns && (storage->free == NONE || freed_ns > end_ns))
         row->retained_bytes = run_add(row->retained_bytes, alloc->bytes);
+}
+
+/* With no storage of its own, an op is known to have allocated none only if none can be missing. */
+static bool knows_storage(const struct survey *s, uint32_t op, uint32_t span)
+{
+    return groups_size(&s->storages, op) > 0 ||
+           (s->d->run->provenance.contract.logical_memory == RUN_COVERS_ALL && !s->has_stray[span]);
 }
 
 static struct packet_operation describe(struct survey *s, uint32_t index)
@@ -78,6 +88,7 @@ static struct packet_operation describe(struct survey *s, uint32_t index)
         .dense_bytes = op->output_dense_bytes,
         .by_tensor = op->output != NONE && s->is_activation[op->output],
         .by_storage = groups_size(&s->storages, index) > 0,
+        .knows_storage = knows_storage(s, index, span),
     };
 
     if (is_dedicated(d, span))
@@ -122,13 +133,14 @@ static void count_op(struct survey *s, uint32_t index)
     struct derivation *d = s->d;
     const struct run_op *op = &d->run->ops.items[index];
     uint32_t span = run_find_span(d->run, op->span_id);
-    bool on_device = !text_starts(run_text(d->run, op->device), "cpu");
+    const char *device = run_text(d->run, op->device);
+    bool on_device = strcasecmp(device, "cpu") != 0 && strncasecmp(device, "cpu:", 4) != 0;
 
     d->packet->activations.operation_count++;
     d->activations.on_device += on_device;
     d->activations.timed += on_device && is_dedicated(d, span) && d->first_busy[span] != NONE;
     d->activations.without_dense += !op->output_dense_bytes.is_set;
-    d->activations.without_storage += groups_size(&s->storages, index) == 0;
+    d->activations.without_storage += !knows_storage(s, index, span);
 }
 
 void derive_activations(struct derivation *d)
@@ -139,7 +151,8 @@ void derive_activations(struct derivation *d)
         d,
         NEW_ARRAY(d->scratch, bool, run->texts.count),
         groups_build(d->scratch, d->storages.count, run->ops.count, op_of_activation, d),
-        {.arena = d->scratch}};
+        {.arena = d->scratch},
+        NEW_ARRAY(d->scratch, bool, run->spans.count)};
     struct leader slowest = {.op = NONE, .id.arena = d->scratch}, largest = slowest;
 
     out->definition =
@@ -153,9 +166,11 @@ void derive_activations(struct derivation *d)
     for (uint32_t i = 0; i < d->storages.count; i++) {
         const struct run_memory *alloc = &run->memory.items[d->storages.items[i].alloc];
 
-        out->unattributed_storages += alloc->category == RUN_ACTIVATION &&
-                                      d->storages.items[i].op == NONE &&
-                                      is_measured(d, alloc->span_id);
+        if (alloc->category == RUN_ACTIVATION && d->storages.items[i].producer == NONE &&
+            is_measured(d, alloc->span_id)) {
+            out->unattributed_storages++;
+            s.has_stray[run_find_span(run, alloc->span_id)] = true;
+        }
     }
     for (uint32_t i = 0; i < run->ops.count; i++) {
         const struct run_op *op = &run->ops.items[i];
@@ -223,5 +238,5 @@ void derive_activation_planes(struct derivation *d)
     note_lack(d, &planes[PLANE_LOGICAL_MEMORY], d->packet->activations.unattributed_storages,
               "storages that fit no single operation");
     note_lack(d, &planes[PLANE_LOGICAL_MEMORY], counts->without_storage,
-              "operations without a storage");
+              "operations whose storage is unknown");
 }

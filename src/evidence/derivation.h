@@ -10,7 +10,9 @@ enum storage_fault { STORAGE_FINE, STORAGE_OTHER_SIZE, STORAGE_REPEATED, STORAGE
 /* A storage from its first alloc to its free. */
 struct storage {
     uint32_t alloc, free; /* memory events; the second may be NONE */
-    uint32_t op;          /* the one that it is attributed to, or NONE */
+    /* Ops of its span, or NONE: the only one with the name that it gives, and the only one that
+     * fits both that name and its tensors. */
+    uint32_t named_op, producer;
 };
 
 /* A memory event, replayed. */
@@ -35,7 +37,7 @@ struct derivation {
     struct groups children, ops;
     uint32_t *descent; /* every span that is in no cycle and under none, parents first */
     uint32_t descent_count;
-    bool *in_measured;    /* it is the measured span, or under it */
+    bool *in_measured;    /* it is a measured span, or under one */
     uint32_t *first_busy; /* in the packet's timing, or NONE */
     uint32_t measured;    /* the first measured span, or NONE */
 
@@ -43,7 +45,8 @@ struct derivation {
     bool *is_tensor;    /* by text: a tensor event or an op has this tensor id */
     uint32_t tensor_count;
 
-    struct storage_step *steps;   /* one for each memory event, by time */
+    struct storage_step *steps; /* one for each memory event, by time */
+    struct groups steps_of_storage;
     VEC(struct storage) storages; /* in order of allocation */
 
     struct activation_counts activations;
@@ -83,9 +86,12 @@ bool derive_graph(struct derivation *d, const char **clash);
 
 struct span_cost {
     uint64_t self_ns, overlap_self_ns, allocated_bytes, peak_live_bytes, residual_bytes;
+    /* Where no storage was seen, 0 is known only if the memory events are declared complete. */
+    bool knows_allocated, knows_peak;
 };
 
-/* span_peaks.c: fills in the last two figures of the spans that are `wanted`; NULL wants all. */
+/* span_peaks.c: fills in the peak and the residual of the spans that are `wanted`; NULL wants all.
+ */
 void derive_span_peaks(struct derivation *d, const bool *wanted, struct span_cost *costs);
 
 /* graph_nodes.c */

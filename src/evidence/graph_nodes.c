@@ -18,7 +18,6 @@ struct linker {
 static void add_span_nodes(struct derivation *d, const struct span_cost *costs)
 {
     const struct run_trace *run = d->run;
-    bool has_memory = run->memory.count > 0;
 
     for (uint32_t i = 0; i < run->spans.count; i++) {
         const struct run_span *span = &run->spans.items[i];
@@ -32,9 +31,9 @@ static void add_span_nodes(struct derivation *d, const struct span_cost *costs)
             .self_ns = costs[i].self_ns,
             .total_ns = span->duration_ns,
             .timings = derived_timings(d, i),
-            .allocated_bytes = {costs[i].allocated_bytes, has_memory},
-            .peak_live_bytes = {costs[i].peak_live_bytes, has_memory},
-            .residual_bytes = {costs[i].residual_bytes, has_memory},
+            .allocated_bytes = {costs[i].allocated_bytes, costs[i].knows_allocated},
+            .peak_live_bytes = {costs[i].peak_live_bytes, costs[i].knows_peak},
+            .residual_bytes = {costs[i].residual_bytes, costs[i].knows_peak},
         };
     }
 }
@@ -65,9 +64,10 @@ static void add_op_nodes(struct derivation *d)
     for (uint32_t i = 0; i < d->storages.count; i++) {
         const struct storage *storage = &d->storages.items[i];
 
-        if (storage->op == NONE)
+        if (storage->named_op == NONE)
             continue;
-        struct maybe *bytes = &graph->nodes.items[run->spans.count + storage->op].allocated_bytes;
+        struct maybe *bytes =
+            &graph->nodes.items[run->spans.count + storage->named_op].allocated_bytes;
         *bytes = SOME(run_add(bytes->value, run->memory.items[storage->alloc].bytes));
     }
 }
@@ -79,6 +79,7 @@ static const uint32_t *add_tensor_nodes(struct derivation *d)
     struct packet_graph *graph = d->packet->graph;
     struct keyed *order = NEW_ARRAY(d->scratch, struct keyed, d->tensor_count);
     uint32_t *node_of = NEW_ARRAY(d->scratch, uint32_t, run->texts.count), count = 0;
+    bool *is_labelled = NEW_ARRAY(d->scratch, bool, run->texts.count);
 
     for (uint32_t id = 0; id < run->texts.count; id++)
         if (d->is_tensor[id])
@@ -95,8 +96,10 @@ static const uint32_t *add_tensor_nodes(struct derivation *d)
         const struct run_tensor *tensor = &run->tensors.items[i];
         struct packet_node *node = &graph->nodes.items[node_of[tensor->tensor_id]];
 
-        if (node->parent_id)
+        /* The first event with a label describes the tensor, or else the first of all. */
+        if (is_labelled[tensor->tensor_id] || (node->parent_id && tensor->label == NONE))
             continue;
+        is_labelled[tensor->tensor_id] = tensor->label != NONE;
         node->parent_id = run_text(run, tensor->span_id);
         node->name = tensor->label == NONE ? node->name : run_text(run, tensor->label);
         node->dtype = run_text(run, tensor->dtype);

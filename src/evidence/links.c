@@ -31,11 +31,11 @@ static void mark_measured(struct derivation *d)
     VEC(uint32_t) pending = {0};
 
     d->measured = NONE;
-    for (uint32_t span = 0; span < d->run->spans.count && d->measured == NONE; span++)
+    for (uint32_t span = 0; span < d->run->spans.count; span++)
         if (d->run->spans.items[span].is_measured)
-            d->measured = span;
-    if (d->measured != NONE)
-        *VEC_PUSH(d->scratch, &pending) = d->measured;
+            *VEC_PUSH(d->scratch, &pending) = span;
+    if (pending.count)
+        d->measured = pending.items[0];
     while (pending.count) {
         uint32_t span = pending.items[--pending.count];
 

@@ -141,11 +141,6 @@ static void sweep_instants(struct sweep *s)
     }
 }
 
-static uint32_t storage_of_step(const void *arg, uint32_t step)
-{
-    return ((const struct derivation *)arg)->steps[step].storage;
-}
-
 struct lister {
     struct derivation *d;
     struct groups steps; /* by storage */
@@ -189,8 +184,7 @@ static void list_lifetimes(const struct sweep *s)
     struct derivation *d = s->d;
     uint32_t count = d->storages.count;
     uint64_t peak_ns = s->logical->totals.peak_timestamp_ns.value;
-    struct lister l = {
-        .d = d, .steps = groups_build(d->scratch, d->run->memory.count, count, storage_of_step, d)};
+    struct lister l = {.d = d, .steps = d->steps_of_storage};
     struct keyed *order = NEW_ARRAY(d->scratch, struct keyed, count);
 
     for (uint32_t i = 0; i < count; i++)

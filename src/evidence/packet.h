@@ -258,10 +258,9 @@ struct packet_operation {
     struct run_shape shape;
     struct packet_timings timings;
     struct maybe dense_bytes;
-    bool by_tensor, by_storage; /* what says so; the figures below need the second */
-    uint64_t allocated_bytes, storage_count;
-    bool is_clipped; /* there is a measured region, which the last three need */
-    uint64_t live_ns, retained_bytes;
+    bool by_tensor, by_storage; /* what says so */
+    bool knows_storage;         /* the figures below count */
+    uint64_t allocated_bytes, storage_count, live_ns, retained_bytes;
     wide_count byte_ns;
 };
 

@@ -84,6 +84,16 @@ static struct span_cost *find_costs(const struct derivation *d)
         struct span_cost *cost = &costs[run_find_span(run, alloc->span_id)];
 
         cost->allocated_bytes = run_add(cost->allocated_bytes, alloc->bytes);
+        cost->knows_allocated = true;
+    }
+    for (uint32_t i = d->descent_count; i-- > 0;) {
+        uint32_t span = d->descent[i];
+
+        costs[span].knows_allocated |=
+            run->memory.count && run->provenance.contract.logical_memory == RUN_COVERS_ALL;
+        costs[span].knows_peak |= costs[span].knows_allocated;
+        if (d->parent[span] != NONE)
+            costs[d->parent[span]].knows_peak |= costs[span].knows_peak;
     }
     return costs;
 }
@@ -155,7 +165,7 @@ static void rank_memory(struct derivation *d, struct span_cost *costs)
     struct ranking ranking = {0};
 
     for (uint32_t i = 0; i < run->spans.count; i++)
-        if (d->in_measured[i] && !is_op_node(&run->spans.items[i]))
+        if (d->in_measured[i] && costs[i].knows_allocated && !is_op_node(&run->spans.items[i]))
             offer(&ranking, i, costs[i].allocated_bytes, 0);
     for (uint32_t i = 0; i < ranking.count; i++)
         is_ranked[ranking.places[i].row] = true;

@@ -64,11 +64,9 @@ static void put_operation(struct json_writer *w, const char *key, const struct p
     if (op->timings.count)
         put_busy_list(w, "device_timings", op->timings, false);
     put_maybe(w, "dense_output_bytes", op->dense_bytes);
-    if (op->by_storage) {
+    if (op->knows_storage) {
         jw_u64(w, "logical_allocated_bytes", op->allocated_bytes);
         jw_u64(w, "logical_storage_count", op->storage_count);
-    }
-    if (op->is_clipped) {
         jw_u64(w, "logical_storage_live_duration_ns", op->live_ns);
         put_wide(w, "logical_byte_nanoseconds", op->byte_ns);
         jw_u64(w, "logical_retained_bytes_at_measured_end", op->retained_bytes);
@@ -163,10 +161,10 @@ void query_activations(struct json_writer *w, const struct packet_query *query)
                   (struct place){op->timings.items[t].busy_ns, op, &op->timings.items[t]});
         if (op->dense_bytes.is_set)
             offer(&podiums[BY_DENSE], (struct place){op->dense_bytes.value, op, NULL});
-        if (op->by_storage)
-            offer(&podiums[BY_ALLOCATED], (struct place){op->allocated_bytes, op, NULL});
-        if (op->is_clipped)
-            offer(&podiums[BY_BYTE_NS], (struct place){op->byte_ns, op, NULL});
+        if (!op->knows_storage)
+            continue;
+        offer(&podiums[BY_ALLOCATED], (struct place){op->allocated_bytes, op, NULL});
+        offer(&podiums[BY_BYTE_NS], (struct place){op->byte_ns, op, NULL});
     }
     jw_object(w, "result");
     jw_text(w, "definition", activations->definition);

@@ -48,6 +48,7 @@ static void end_rows(const struct pager *p)
     jw_bool(p->w, "truncated", p->displayed < p->matched);
 }
 
+/* A labelled tensor is not found by its id. */
 static const char *tensor_label(const struct packet_tensor *tensor)
 {
     return tensor->label ? tensor->label : tensor->tensor_id;
