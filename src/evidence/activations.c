@@ -91,6 +91,7 @@ static struct packet_operation describe(struct survey *s, uint32_t index)
         .knows_storage = knows_storage(s, index, span),
     };
 
+    row.knows_life = row.by_storage ? run->spans.items[d->measured].is_closed : row.knows_storage;
     if (is_dedicated(d, span))
         row.timings = derived_timings(d, span);
     for (uint32_t at = s->storages.first[index]; at < s->storages.first[index + 1]; at++)

@@ -260,7 +260,9 @@ struct packet_operation {
     struct maybe dense_bytes;
     bool by_tensor, by_storage; /* what says so */
     bool knows_storage;         /* the figures below count */
-    uint64_t allocated_bytes, storage_count, live_ns, retained_bytes;
+    uint64_t allocated_bytes, storage_count;
+    bool knows_life; /* the last three do: with a storage, they need the measured span's end */
+    uint64_t live_ns, retained_bytes;
     wide_count byte_ns;
 };
 

@@ -67,6 +67,8 @@ static void put_operation(struct json_writer *w, const char *key, const struct p
     if (op->knows_storage) {
         jw_u64(w, "logical_allocated_bytes", op->allocated_bytes);
         jw_u64(w, "logical_storage_count", op->storage_count);
+    }
+    if (op->knows_life) {
         jw_u64(w, "logical_storage_live_duration_ns", op->live_ns);
         put_wide(w, "logical_byte_nanoseconds", op->byte_ns);
         jw_u64(w, "logical_retained_bytes_at_measured_end", op->retained_bytes);
@@ -161,10 +163,10 @@ void query_activations(struct json_writer *w, const struct packet_query *query)
                   (struct place){op->timings.items[t].busy_ns, op, &op->timings.items[t]});
         if (op->dense_bytes.is_set)
             offer(&podiums[BY_DENSE], (struct place){op->dense_bytes.value, op, NULL});
-        if (!op->knows_storage)
-            continue;
-        offer(&podiums[BY_ALLOCATED], (struct place){op->allocated_bytes, op, NULL});
-        offer(&podiums[BY_BYTE_NS], (struct place){op->byte_ns, op, NULL});
+        if (op->knows_storage)
+            offer(&podiums[BY_ALLOCATED], (struct place){op->allocated_bytes, op, NULL});
+        if (op->knows_life)
+            offer(&podiums[BY_BYTE_NS], (struct place){op->byte_ns, op, NULL});
     }
     jw_object(w, "result");
     jw_text(w, "definition", activations->definition);
