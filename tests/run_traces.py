@@ -12,7 +12,7 @@ Event = dict[str, Any]
 LEVELS = ["none", "partial", "complete"]
 COVERED = ["operations", "activations", "tensors", "logical_memory", "physical_memory"]
 CATEGORIES = ["parameter", "activation", "gradient", "optimizer", "other"]
-NAMES = ["matmul", "add", "relu", "é\u00a0\"x\"", "a\0b", "a", "layer/1", "layer/10"]
+NAMES = ["matmul", "add", "relu", 'é\u00a0"x"', "a\0b", "a", "layer/1", "layer/10"]
 DTYPES = ["f32", "f32", "bf16", " F16 ", "u8", "i64", "q4"]
 
 
@@ -244,7 +244,7 @@ class Drawing:
             contract["gpu_expected_semantic_labels"] = labels[1:]
             contract["cpu_only_semantic_labels"] = labels[:1]
         event = meta(contract, phase=r.choice(["train", "infer"]), device=self.devices[0])
-        event["tags"] = {name: "tag" for name in r.sample(NAMES, 3)}
+        event["tags"] = dict.fromkeys(r.sample(NAMES, 3), "tag")
         event["timing_mode"] = r.choice(["host", "device_synchronized"])
         event["candle_version"] = r.choice([None, "0.9"])
         if r.random() < 0.3:

@@ -83,7 +83,7 @@ def test_a_parse_failure_names_its_line(gpuscope, tmp_path, line, fault):
         (TOP, "line 1: the first event must be meta"),
         ([meta(schema="candle-graph/trace/8")], "line 1: the schema"),
         ([meta(schema="candle-graph/trace/9"), stats("top", "x")], "line 2: tensor_stats needs"),
-        ([meta(), *TOP, TOP[1]], "line 4: span \"top\" ends a second time"),
+        ([meta(), *TOP, TOP[1]], 'line 4: span "top" ends a second time'),
         ([meta(), *TOP, terminal(99)], "line 4: the terminal is at 99 ns"),
         ([meta(), terminal(0), TOP[0]], "line 3: nothing may follow"),
     ],
@@ -92,7 +92,9 @@ def test_the_order_of_events(gpuscope, tmp_path, events, fault):
     assert fault in gpuscope.error("import", save(tmp_path / "run.jsonl", events))
 
 
-@pytest.mark.parametrize(("tail", "place"), [(b"", "after line 3"), (b'{"a":"\xc3', "inside line 4")])
+@pytest.mark.parametrize(
+    ("tail", "place"), [(b"", "after line 3"), (b'{"a":"\xc3', "inside line 4")]
+)
 def test_salvage(gpuscope, tmp_path, tail, place):
     path = save(tmp_path / "run.jsonl", [meta(), TOP[0], op("top", "add", 5, 10)])
     path.write_bytes(path.read_bytes() + tail)
@@ -121,7 +123,10 @@ def test_any_text_survives_and_sorts_bytewise(gpuscope, tmp_path):
         ([interval("ghost", 0, 0)], "unknown_span empty_device_interval"),
         ([op("top", "add", 90, 11), op("top", "add", 90, 10)], "operation_outside_span"),
         ([memory("free", "top", "m", 101, 8)], "memory_outside_span unpaired_free"),
-        ([{"kind": "device_memory", "timestamp_ns": 0, "device": "d"}], "empty_device_memory_sample"),
+        (
+            [{"kind": "device_memory", "timestamp_ns": 0, "device": "d"}],
+            "empty_device_memory_sample",
+        ),
         ([call("top", "ghost", 0)], "unknown_call_edge_span"),
         ([call("top", "top", 1)], "call_edge_hierarchy_mismatch call_edge_duration_mismatch"),
         ([data("", "t"), data("t", "t")], "empty_data_edge_endpoint unknown_data_edge_tensor"),

@@ -46,20 +46,35 @@ static void new_line(struct sorting *s, bool has_comma, size_t depth)
     sink_repeat(s->out, "  ", depth);
 }
 
+/* json_decode() would turn U+0000 into U+FFFD, which sorts elsewhere. */
+static struct slice decode_key(struct sorting *s, struct slice raw)
+{
+    struct buffer plain = {.arena = s->arena};
+    const char *from = raw.at, *end = raw.at + raw.size;
+    bool repaired;
+
+    for (const char *at = from; at < end; at += *at == '\\' ? 2 : 1) {
+        if (!text_starts(at, "\\u0000"))
+            continue;
+        buffer_add(&plain, json_decode((struct json_string){slice_between(from, at), true},
+                                       &s->decoded, &repaired));
+        buffer_add(&plain, SLICE("\0"));
+        from = at + strlen("\\u0000");
+    }
+    buffer_add(&plain, json_decode((struct json_string){slice_between(from, end), true},
+                                   &s->decoded, &repaired));
+    return (struct slice){buffer_text(&plain), plain.size};
+}
+
 /* Returns the position of the object's closing brace. */
 static const char *gather_members(struct sorting *s, const char *at)
 {
     for (at = json_skip_space(at + 1); *at != '}';) {
         struct json_string key = {0};
         const char *value = json_skip_space(json_scan_string(at, &key) + 1);
-        bool repaired;
 
-        if (key.special) {
-            struct slice plain = json_decode(key, &s->decoded, &repaired);
-
-            key.raw = (struct slice){text_copy(s->arena, plain), plain.size};
-        }
-        *VEC_PUSH(s->arena, &s->members) = (struct member){key.raw, at};
+        *VEC_PUSH(s->arena, &s->members) =
+            (struct member){key.special ? decode_key(s, key.raw) : key.raw, at};
         at = json_scan_separator(json_skip_value(value), '}');
     }
     return at;
