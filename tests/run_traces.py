@@ -244,7 +244,7 @@ class Drawing:
             contract["gpu_expected_semantic_labels"] = labels[1:]
             contract["cpu_only_semantic_labels"] = labels[:1]
         event = meta(contract, phase=r.choice(["train", "infer"]), device=self.devices[0])
-        event["tags"] = {name: "tag" for name in r.sample(NAMES, 3)}
+        event["tags"] = dict.fromkeys(r.sample(NAMES, 3), "tag")
         event["timing_mode"] = r.choice(["host", "device_synchronized"])
         event["candle_version"] = r.choice([None, "0.9"])
         if r.random() < 0.3:

@@ -258,9 +258,10 @@ struct packet_operation {
     struct run_shape shape;
     struct packet_timings timings;
     struct maybe dense_bytes;
-    bool by_tensor, by_storage; /* what says so; the figures below need the second */
+    bool by_tensor, by_storage; /* what says so */
+    bool knows_storage;         /* the figures below count */
     uint64_t allocated_bytes, storage_count;
-    bool is_clipped; /* there is a measured region, which the last three need */
+    bool knows_life; /* the last three do: with a storage, they need the measured span's end */
     uint64_t live_ns, retained_bytes;
     wide_count byte_ns;
 };
