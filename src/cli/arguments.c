@@ -103,6 +103,11 @@ static bool set_value(struct arena *arena, json_t *object, const struct paramete
     return true;
 }
 
+static bool is_flag(const char *word)
+{
+    return *word == '-' && word[1];
+}
+
 /* Takes "--flag", "--flag=value", "--flag value", "-f value" or "-fvalue", and moves `*words` to
  * the last word that it used. */
 static bool take_flag(struct arena *arena, struct command_line *line, char *const **words,
@@ -119,10 +124,14 @@ static bool take_flag(struct arena *arena, struct command_line *line, char *cons
         return reject_flag(arena, line->operation, word[1] == '-' ? flag : word, err);
     if (parameter->type == PARAMETER_FLAG && value)
         return error_set(err, ERROR_USAGE, parameter->help, "%s takes no value", flag);
-    if (parameter->type != PARAMETER_FLAG && !value && !(value = *++*words))
+    if (parameter->type != PARAMETER_FLAG && !value &&
+        (!(value = *++*words) || (parameter->takes_words && is_flag(value))))
         return error_set(err, ERROR_USAGE, parameter->help, "%s needs a value: %s", flag,
                          parameter->value_name);
-    return set_value(arena, own ? line->request : line->program, parameter, value, err);
+    bool ok = set_value(arena, own ? line->request : line->program, parameter, value, err);
+    while (ok && parameter->takes_words && !word[size] && (*words)[1] && !is_flag((*words)[1]))
+        ok = set_value(arena, line->request, parameter, *++*words, err);
+    return ok;
 }
 
 static bool take_positional(struct arena *arena, struct command_line *line, const char *word,
@@ -163,12 +172,12 @@ bool arguments_parse(struct arena *arena, char *const *words, struct command_lin
     if (asks_help)
         json_object_set_new(line->program, "help", json_true());
     for (; *words; words++) {
-        bool is_flag = !only_positional && **words == '-' && (*words)[1];
+        bool names_flag = !only_positional && is_flag(*words);
 
-        if (is_flag && strcmp(*words, "--") == 0)
+        if (names_flag && strcmp(*words, "--") == 0)
             only_positional = true;
-        else if (!(is_flag ? take_flag(arena, line, &words, err)
-                           : take_positional(arena, line, *words, err)))
+        else if (!(names_flag ? take_flag(arena, line, &words, err)
+                              : take_positional(arena, line, *words, err)))
             return false;
     }
     if (!named && json_object_size(line->request) == 0)

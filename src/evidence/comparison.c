@@ -2,10 +2,6 @@
 
 #include "evidence/caveats.h"
 
-/* Inferred steps whose kernels all come this many times as often are another loop of the run. */
-#define OTHER_LOOP_RATIO 1.4
-/* Steady states may hold shares of their runs' launches that differ by this much. */
-#define SAME_SHARE 0.025
 #define EXPLAINED_RATIO 2.0
 
 enum judgement gate_judge(struct gate gate, struct delta value)

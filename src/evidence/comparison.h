@@ -6,6 +6,10 @@
 #include "evidence/counter_changes.h"
 
 #define DEFAULT_THRESHOLD_PCT 5.0
+/* Inferred steps whose kernels all come this many times as often are another loop of the run. */
+#define OTHER_LOOP_RATIO 1.4
+/* Steady states may hold shares of their runs' launches that differ by this much. */
+#define SAME_SHARE 0.025
 
 enum gate_metric { METRIC_AUTO, METRIC_STEP, METRIC_STEADY, METRIC_SPAN, METRIC_KERNEL_TIME };
 

@@ -69,6 +69,8 @@ void derive_storages(struct derivation *d);
 void derive_health(struct derivation *d);
 void health_add(struct derivation *d, bool is_error, const char *code, const char *format, ...)
     PRINTF_LIKE(4, 5);
+/* NULL if it is valid. */
+const char *health_identity_fault(struct arena *arena, const struct run_identity *who);
 void health_check_gradients(struct derivation *d);
 void health_check_labels(struct derivation *d);
 

@@ -42,17 +42,17 @@ static void count_events(const struct run_trace *run, uint64_t *counts)
         counts[run->edges.items[i].kind == RUN_CALL ? COUNT_CALL_EDGES : COUNT_DATA_EDGES]++;
 }
 
-/* NULL if it is valid. */
-static const char *provenance_fault(struct arena *arena, const struct run_provenance *p)
+static const char *first_blank(struct arena *arena, const struct run_tag *texts, size_t count)
 {
-    static const struct run_identity nobody = {.physical_batch = 1, .accumulation_steps = 1};
-    const struct run_identity *who = p->identity ? p->identity : &nobody;
+    for (size_t i = 0; i < count; i++)
+        if (texts[i].value && run_is_blank(texts[i].value))
+            return text_format(arena, "%s is blank", texts[i].key);
+    return NULL;
+}
+
+const char *health_identity_fault(struct arena *arena, const struct run_identity *who)
+{
     const struct run_tag texts[] = {
-        {"run_id", p->run_id},
-        {"correlation_id", p->correlation_id},
-        {"entrypoint", p->entrypoint},
-        {"timestamp", p->timestamp},
-        {"device", p->device},
         {"implementation_id", who->implementation_id},
         {"workload_id", who->workload_id},
         {"model_id", who->model_id},
@@ -63,14 +63,28 @@ static const char *provenance_fault(struct arena *arena, const struct run_proven
         {"device_state", who->device_state},
         {"pair_id", who->pair_id},
     };
+    const char *blank = first_blank(arena, texts, COUNT_OF(texts));
 
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (texts[i].value && run_is_blank(texts[i].value))
-            return text_format(arena, "%s is blank", texts[i].key);
-    return p->capture_step == 0                 ? "capture_step is 0, but calls count from 1"
+    return blank                          ? blank
+           : who->physical_batch == 0     ? "physical_batch is 0"
+           : who->accumulation_steps == 0 ? "accumulation_steps is 0"
+                                          : NULL;
+}
+
+/* NULL if it is valid. */
+static const char *provenance_fault(struct arena *arena, const struct run_provenance *p)
+{
+    const struct run_tag texts[] = {
+        {"run_id", p->run_id},         {"correlation_id", p->correlation_id},
+        {"entrypoint", p->entrypoint}, {"timestamp", p->timestamp},
+        {"device", p->device},
+    };
+    const char *blank = first_blank(arena, texts, COUNT_OF(texts));
+
+    return blank                                ? blank
+           : p->capture_step == 0               ? "capture_step is 0, but calls count from 1"
            : p->warmup_steps >= p->capture_step ? "warmup_steps is not below capture_step"
-           : who->physical_batch == 0           ? "physical_batch is 0"
-           : who->accumulation_steps == 0       ? "accumulation_steps is 0"
+           : p->identity                        ? health_identity_fault(arena, p->identity)
                                                 : NULL;
 }
 

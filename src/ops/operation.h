@@ -30,6 +30,7 @@ struct parameter {
     const char *const *choices; /* ended by NULL; or NULL for any text */
     unsigned effects;
     bool is_positional;
+    bool takes_words; /* a list whose flag takes every word up to the next flag */
 };
 
 /* How a front shows output. */
