@@ -41,7 +41,8 @@ if(GPUSCOPE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} knowledge/*.yaml schemas/*.json)
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} knowledge/*.yaml schemas/*.json
+     viewer/*.js viewer/*.css)
 string(REPLACE ";" "," embedded_list "${embedded}")
 add_custom_command(
   OUTPUT embedded.c

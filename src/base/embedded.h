@@ -1,4 +1,4 @@
-/* Files of the source tree that the build compiles in: knowledge tables and schemas. */
+/* Files of the source tree that the build compiles in: knowledge tables, schemas and the viewer. */
 #ifndef BASE_EMBEDDED_H
 #define BASE_EMBEDDED_H
 

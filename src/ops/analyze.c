@@ -1,49 +1,24 @@
+#include "ops/analyze.h"
+
 #include <math.h>
 
-#include "ops/baseline.h"
-#include "ops/destination.h"
-#include "ops/narrowing.h"
-#include "ops/peaks.h"
 #include "sections/payload.h"
 #include "workflow/analyze.h"
 
 #define DEFAULT_TOP_KERNELS 10
 #define LONGEST_MIN_DURATION_US 1e15
 
-/* clang-format off */
-#define REPORT_PARAMETERS \
-    {.name = "inputs", .type = PARAMETER_LIST, .letter = 'i', .alias = "--input", \
-     .value_name = "FILE...", .is_positional = true, \
-     .help = "a profile, a folder, or - for standard input; several for one run or job"}, \
-    {.name = "source_dir", .type = PARAMETER_TEXT, .value_name = "DIR", \
-     .help = "find the kernels in this folder of source code; works without a profile too"}, \
-    {.name = "att_dir", .type = PARAMETER_TEXT, .value_name = "DIR", \
-     .help = "add the thread traces, or ncu source pages, in this folder"}, \
-    NARROWING_PARAMETERS, \
-    PEAK_PARAMETERS, \
-    {.name = "top_kernels", .type = PARAMETER_COUNT, .value_name = "N", \
-     .help = "list this many hotspots (10); 0 lists all"}, \
-    {.name = "min_duration", .type = PARAMETER_NUMBER, .value_name = "MICROSECONDS", \
-     .help = "leave shorter launches out of the hotspots"}
-/* clang-format on */
-
 static const struct parameter parameters[] = {
     REPORT_PARAMETERS,
     BASELINE_PARAMETERS,
     DESTINATION_PARAMETERS,
-    {.name = "advanced",
-     .type = PARAMETER_FLAG,
-     .help = "show loop pragmas too; needs --source-dir"},
-    {.name = "verbose",
-     .type = PARAMETER_FLAG,
-     .letter = 'v',
-     .help = "show every row of the other tables"},
+    DETAIL_PARAMETERS,
     {0},
 };
 
 static const struct parameter payload_parameters[] = {REPORT_PARAMETERS, {0}};
 
-static bool read_inputs(const struct invocation *invocation, struct inputs *inputs,
+bool analyze_inputs(const struct invocation *invocation, struct inputs *inputs,
                         struct error *err)
 {
     const json_t *request = invocation->request;
@@ -75,9 +50,24 @@ static struct report *make_report(const struct invocation *invocation, const str
                                                               request_text(request, "source_dir"),
                                                               options, invocation->control, err)
                                            : NULL;
-    if (report)
-        report->top_kernels = request_count(request, "top_kernels", DEFAULT_TOP_KERNELS);
+    if (!report)
+        return NULL;
+    report->top_kernels = request_count(request, "top_kernels", DEFAULT_TOP_KERNELS);
+    report->top_kernels_is_given = request_count(request, "top_kernels", UNKNOWN) != UNKNOWN;
     return report;
+}
+
+bool analyze_write(const struct invocation *invocation, const struct inputs *inputs,
+                   const struct destination *destination, struct error *err)
+{
+    struct report *report = make_report(invocation, inputs, err);
+
+    if (!report || !baseline_attach(invocation, report, err))
+        return false;
+    report->is_verbose = request_flag(invocation->request, "verbose");
+    if (request_flag(invocation->request, "advanced") || invocation->display->is_advanced)
+        recommendations_reveal(&report->recommendations);
+    return destination_write(invocation, destination, report, err);
 }
 
 static bool run(const struct invocation *invocation, struct error *err)
@@ -85,23 +75,16 @@ static bool run(const struct invocation *invocation, struct error *err)
     struct inputs inputs;
     struct destination destination;
 
-    if (!read_inputs(invocation, &inputs, err) ||
-        !destination_choose(invocation, inputs.count ? inputs.items[0] : "", &destination, err))
-        return false;
-    struct report *report = make_report(invocation, &inputs, err);
-    if (!report || !baseline_attach(invocation, report, err))
-        return false;
-    report->is_verbose = request_flag(invocation->request, "verbose");
-    if (request_flag(invocation->request, "advanced") || invocation->display->is_advanced)
-        recommendations_reveal(&report->recommendations);
-    return destination_write(invocation, &destination, report, err);
+    return analyze_inputs(invocation, &inputs, err) &&
+           destination_choose(invocation, inputs.count ? inputs.items[0] : "", &destination, err) &&
+           analyze_write(invocation, &inputs, &destination, err);
 }
 
 static bool run_payload(const struct invocation *invocation, struct error *err)
 {
     struct inputs inputs;
     struct report *report =
-        read_inputs(invocation, &inputs, err) ? make_report(invocation, &inputs, err) : NULL;
+        analyze_inputs(invocation, &inputs, err) ? make_report(invocation, &inputs, err) : NULL;
 
     if (!report)
         return false;

@@ -4,6 +4,9 @@
 #include "ops/narrowing.h"
 #include "workflow/analyze.h"
 
+const char *const answer_formats[] = {
+    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_MARKDOWN] = "markdown", NULL};
+
 bool answer_inputs(const struct invocation *invocation, const char *hint, struct inputs *inputs,
                    struct error *err)
 {
@@ -47,8 +50,8 @@ enum report_format answer_format(const struct invocation *invocation)
 {
     const char *name = request_text(invocation->request, "format");
 
-    for (enum report_format format = 0; name && destination_formats[format]; format++)
-        if (strcmp(name, destination_formats[format]) == 0)
+    for (enum report_format format = 0; name && answer_formats[format]; format++)
+        if (strcmp(name, answer_formats[format]) == 0)
             return format;
     return invocation->display->is_for_people ? FORMAT_TEXT : FORMAT_JSON;
 }

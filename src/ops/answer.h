@@ -5,10 +5,12 @@
 #include "ops/destination.h"
 #include "workflow/load.h"
 
+extern const char *const answer_formats[];
+
 /* clang-format off */
 #define ANSWER_FORMAT_PARAMETER \
     {.name = "format", .type = PARAMETER_TEXT, .value_name = "FORMAT", \
-     .choices = destination_formats, .help = "text by default"}
+     .choices = answer_formats, .help = "text by default"}
 #define ANSWER_INPUTS_PARAMETER(value, text) \
     {.name = "inputs", .type = PARAMETER_LIST, .letter = 'i', .alias = "--input", \
      .value_name = (value), .is_positional = true, .help = (text)}

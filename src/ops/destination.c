@@ -8,7 +8,8 @@
 #define FILE_WIDTH 100
 
 const char *const destination_formats[] = {
-    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_MARKDOWN] = "markdown", NULL};
+    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_MARKDOWN] = "markdown",
+    [FORMAT_HTML] = "webview", "html", NULL};
 
 /* The first of each format is the one that is added to a name without any. */
 static const struct extension {
@@ -18,6 +19,8 @@ static const struct extension {
     [FORMAT_TEXT] = {".txt", FORMAT_TEXT},
     [FORMAT_JSON] = {".json", FORMAT_JSON},
     [FORMAT_MARKDOWN] = {".md", FORMAT_MARKDOWN},
+    [FORMAT_HTML] = {".html", FORMAT_HTML},
+    {".htm", FORMAT_HTML},
     {".markdown", FORMAT_MARKDOWN},
     {".log", FORMAT_TEXT},
     {".out", FORMAT_TEXT},
@@ -52,7 +55,7 @@ static enum report_format choose_format(const struct invocation *invocation, con
 
     for (enum report_format format = 0; name && destination_formats[format]; format++)
         if (strcmp(name, destination_formats[format]) == 0)
-            return format;
+            return MIN(format, FORMAT_HTML);
     return extension                            ? extension->format
            : invocation->display->is_for_people ? FORMAT_TEXT
                                                 : FORMAT_JSON;
@@ -74,22 +77,20 @@ static bool spares(const char *path, const char *input, struct error *err)
                      "%s: the report would replace the input", input);
 }
 
-bool destination_choose(const struct invocation *invocation, const char *input,
-                        struct destination *destination, struct error *err)
+static bool choose(const struct invocation *invocation, const char *input,
+                   struct destination *destination, struct error *err)
 {
     struct arena *arena = invocation->arena;
     const char *output = request_text(invocation->request, "output"),
                *folder = request_text(invocation->request, "dir");
+    /* Nobody wants a page in their terminal; a program that asks for one gets it. */
+    bool needs_file = folder || (destination->format == FORMAT_HTML && invocation->display->is_for_people);
 
-    *destination = (struct destination){.format = choose_format(invocation, output)};
-    if (output ? strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0 : !folder)
+    if (output ? strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0 : !needs_file)
         return true;
     if ((folder && !*folder) || (output && (!*output || slice_ends(slice_of(output), "/"))))
         return error_set(err, ERROR_USAGE, "-o takes a file's name, and -d a folder's",
                          "the output has no name");
-    if (output && (slice_ends(slice_of(output), ".html") || slice_ends(slice_of(output), ".htm")))
-        return error_set(err, ERROR_USAGE, "name a .txt, .json or .md file",
-                         "%s: HTML is not an output format", output);
     const char *path = output ? output : stem_of(arena, input);
     if (folder && *path != '/') {
         destination->folder = folder;
@@ -101,6 +102,21 @@ bool destination_choose(const struct invocation *invocation, const char *input,
             ? path
             : text_format(arena, "%s%s", path, extensions[destination->format].text);
     return spares(destination->path, input, err) && (!output || spares(path, input, err));
+}
+
+bool destination_choose(const struct invocation *invocation, const char *input,
+                        struct destination *destination, struct error *err)
+{
+    *destination = (struct destination){
+        .format = choose_format(invocation, request_text(invocation->request, "output"))};
+    return choose(invocation, input, destination, err);
+}
+
+bool destination_choose_page(const struct invocation *invocation, const char *input,
+                             struct destination *destination, struct error *err)
+{
+    *destination = (struct destination){.format = FORMAT_HTML};
+    return choose(invocation, input, destination, err);
 }
 
 /* A report, or if there is a diff, that alone. */

@@ -8,14 +8,16 @@
 extern const char *const destination_formats[];
 
 /* clang-format off */
-#define DESTINATION_PARAMETERS \
-    {.name = "format", .type = PARAMETER_TEXT, .value_name = "FORMAT", \
-     .choices = destination_formats, .help = "by default from the extension of -o, else text"}, \
+#define OUTPUT_PARAMETERS \
     {.name = "output", .type = PARAMETER_TEXT, .letter = 'o', .value_name = "FILE", \
      .effects = EFFECT_WRITES, .help = "write to this file; - is standard output"}, \
     {.name = "dir", .type = PARAMETER_TEXT, .letter = 'd', .alias = "--output-dir", \
      .value_name = "FOLDER", .effects = EFFECT_WRITES, \
      .help = "write into this folder, naming the file after the input unless -o does"}
+#define DESTINATION_PARAMETERS \
+    {.name = "format", .type = PARAMETER_TEXT, .value_name = "FORMAT", \
+     .choices = destination_formats, .help = "by default from the extension of -o, else text"}, \
+    OUTPUT_PARAMETERS
 /* clang-format on */
 
 struct destination {
@@ -27,6 +29,10 @@ struct destination {
 /* Touches nothing, so that a run that then fails leaves no trace. Refuses to replace `input`. */
 bool destination_choose(const struct invocation *invocation, const char *input,
                         struct destination *destination, struct error *err);
+
+/* The same for an operation that writes only HTML. */
+bool destination_choose_page(const struct invocation *invocation, const char *input,
+                             struct destination *destination, struct error *err);
 
 bool destination_write(const struct invocation *invocation, const struct destination *destination,
                        const struct report *report, struct error *err);

@@ -1,6 +1,7 @@
 #include "ops/operation.h"
 
 const struct operation *const operations[] = {&operation_analyze,
+                                              &operation_view,
                                               &operation_whatif,
                                               &operation_diff,
                                               &operation_ci,

@@ -69,6 +69,7 @@ extern const struct operation operation_analyze, operation_whatif, operation_dag
     operation_payload, operation_doctor, operation_schema;
 extern const struct operation operation_paging, operation_thermal, operation_samples;
 extern const struct operation operation_diff, operation_ci;
+extern const struct operation operation_view;
 
 /* Ended by NULL. */
 extern const struct operation *const operations[];

@@ -130,6 +130,8 @@ void page_write_markdown(const struct page *page, struct sink *sink)
     for (uint32_t i = 0; i < page->blocks.count; i++) {
         const struct block *block = &page->blocks.items[i];
 
+        if (block->kind == BLOCK_CHART)
+            continue;
         if (i > 0 && !(block->kind == BLOCK_BULLET && block[-1].kind == BLOCK_BULLET))
             sink_put(sink, "\n");
         put_block(page->arena, sink, block);

@@ -83,8 +83,54 @@ void page_row(struct page *page, const char *const *cells)
 {
     struct block *table = continue_block(page, BLOCK_TABLE);
 
-    for (size_t i = 0; i < table->column_count; i++)
+    for (size_t i = 0; i < table->column_count; i++) {
+        for (uint32_t j = 0; j < page->pending.count; j++) {
+            if (page->pending.items[j].text != cells[i])
+                continue;
+            page->pending.items[j].cell = table->cells.count;
+            *VEC_PUSH(page->arena, &table->extras) = page->pending.items[j];
+        }
         add_cell(page, table, cells[i]);
+    }
+    page->pending.count = 0;
+}
+
+/* The text is copied, so that no other cell has its address. */
+static const char *extend_cell(struct page *page, struct cell_extra extra)
+{
+    if (!page->is_html || !extra.text)
+        return extra.text;
+    extra.text = text_copy(page->arena, slice_of(extra.text));
+    *VEC_PUSH(page->arena, &page->pending) = extra;
+    return extra.text;
+}
+
+const char *page_kernel_cell(struct page *page, const char *label, const char *name)
+{
+    return name ? extend_cell(page, (struct cell_extra){.text = label, .kernel = name}) : label;
+}
+
+const char *page_link_cell(struct page *page, struct link link)
+{
+    return page_can_follow(page, link)
+               ? extend_cell(page, (struct cell_extra){.text = link.label, .link = link})
+               : link.label;
+}
+
+void page_anchor(struct page *page, const char *anchor)
+{
+    *VEC_PUSH(page->arena, &page_last(page)->anchors) = anchor;
+}
+
+void page_link(struct page *page, struct link link)
+{
+    if (page_can_follow(page, link))
+        *VEC_PUSH(page->arena, &page_last(page)->links) = link;
+}
+
+void page_chart(struct page *page, const char *markup)
+{
+    begin_block(page, BLOCK_CHART)->text = markup;
 }
 
 void page_more(struct page *page, size_t shown, size_t count, const char *where)

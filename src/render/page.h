@@ -21,6 +21,7 @@ enum block_kind {
     BLOCK_BAR,
     BLOCK_FACTS,
     BLOCK_TABLE,
+    BLOCK_CHART, /* HTML alone shows it; its text is markup that is safe already */
 };
 
 enum column_kind {
@@ -39,6 +40,23 @@ struct bar_part {
     const char *label;
     double percent;
     unsigned style; /* each thing keeps its own, from 0 */
+    const char *name; /* of its cause, which gives it its colour in HTML */
+};
+
+/* Where an HTML page can take its reader. One of `anchor`, `find` and the two times is set. */
+struct link {
+    const char *label;
+    const char *anchor;     /* the id of a part of the page */
+    const char *find;       /* on the timeline: a kernel's whole name, or a cause's */
+    int64_t from_ns, to_ns; /* on the timeline, from the first GPU operation */
+};
+
+/* What HTML shows of a cell beyond its text. */
+struct cell_extra {
+    const char *text;   /* the cell's, by which it is known until its row is added */
+    uint32_t cell;
+    const char *kernel; /* the whole name of the kernel that it names; else it is a link */
+    struct link link;
 };
 
 struct block {
@@ -49,13 +67,27 @@ struct block {
     size_t column_count;
     VEC(const char *) cells; /* row by row; facts are a label and a value each */
     VEC(struct bar_part) parts;
+
+    /* For HTML alone. */
+    VEC(const char *) anchors;
+    VEC(struct link) links;
+    VEC(struct cell_extra) extras; /* in the order of the cells */
+    const char *figure, *figure_note; /* that stand out beside an item */
 };
 
 /* Start it as {.arena = arena}. */
 struct page {
     struct arena *arena;
     VEC(struct block) blocks;
+    bool is_html;      /* so charts are worth drawing */
+    bool has_timeline; /* else links to it are dropped */
+    VEC(struct cell_extra) pending;
 };
+
+static inline struct block *page_last(struct page *page)
+{
+    return &page->blocks.items[page->blocks.count - 1];
+}
 
 void page_add(struct page *page, enum block_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 void page_item(struct page *page, unsigned number, const char *text);
@@ -68,6 +100,23 @@ void page_bar_part(struct page *page, struct bar_part part);
 void page_table(struct page *page, const struct column *columns, size_t count);
 void page_row(struct page *page, const char *const *cells);
 #define PAGE_ROW(page, ...) page_row(page, (const char *const[]){__VA_ARGS__})
+
+/* Both return a cell for the next row. In HTML the first expands to the kernel's whole name. */
+const char *page_kernel_cell(struct page *page, const char *label, const char *name);
+const char *page_link_cell(struct page *page, struct link link);
+
+/* Both add to the last block. An anchor must be unique in the page. */
+void page_anchor(struct page *page, const char *anchor);
+void page_link(struct page *page, struct link link);
+
+/* Whether the link leads anywhere in this page. */
+static inline bool page_can_follow(const struct page *page, struct link link)
+{
+    return link.anchor || (page->has_timeline && (link.find || link.to_ns > link.from_ns));
+}
+
+/* `markup` goes into HTML as it is. */
+void page_chart(struct page *page, const char *markup);
 
 /* After a table that shows `shown` of `count` rows, says how many are left and where. */
 void page_more(struct page *page, size_t shown, size_t count, const char *where);

@@ -213,6 +213,8 @@ static void put_block(const struct pen *pen, const struct block *block)
     case BLOCK_TABLE:
         put_table(pen, block);
         break;
+    case BLOCK_CHART:
+        break;
     }
 }
 

@@ -27,7 +27,7 @@ void causes_add_bar(const int64_t *ns, struct page *page)
         double share_pct = percent(ns[order[i]], total_ns);
 
         if (share_pct >= 0.05)
-            page_bar_part(page, (struct bar_part){phrase_cause(order[i]), share_pct, i});
+            page_bar_part(page, (struct bar_part){phrase_cause(order[i]), share_pct, i, cause_name(order[i])});
     }
 }
 

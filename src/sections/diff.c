@@ -1,6 +1,7 @@
 #include "sections/diff.h"
 
 #include "evidence/narrative.h"
+#include "sections/webview.h"
 
 #define DIFF_SCHEMA "gpuscope/diff/1"
 #define CONTRACT_VERSION "0.3.1"
@@ -306,7 +307,7 @@ static const char *phrase_paths(const struct comparison *c)
 void diff_write(const struct diff *diff, enum report_format format, struct text_style style,
                 struct sink *sink)
 {
-    struct page page = {.arena = diff->comparison->arena};
+    struct page page = {.arena = diff->comparison->arena, .is_html = format == FORMAT_HTML};
 
     if (format == FORMAT_JSON) {
         diff_write_json(diff, NULL, &(struct json_writer){.sink = sink});
@@ -314,7 +315,9 @@ void diff_write(const struct diff *diff, enum report_format format, struct text_
     }
     page_add(&page, BLOCK_TITLE, "Diff: %s", phrase_paths(diff->comparison));
     diff_add_blocks(diff, BLOCK_HEADING, &page);
-    if (format == FORMAT_MARKDOWN)
+    if (format == FORMAT_HTML)
+        webview_write_page(&page, sink);
+    else if (format == FORMAT_MARKDOWN)
         page_write_markdown(&page, sink);
     else
         page_write_text(&page, style, sink);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "sections/webview.h"
+
 const struct section *const report_sections[] = {
     &section_overview,      &section_recommendations,
     &section_ranks,         &section_devices,
@@ -78,6 +80,21 @@ static void add_heading(const struct report *report, const struct section *secti
         page_add(page, BLOCK_HEADING, "%s", section->title);
 }
 
+void report_add_blocks(const struct report *report, struct page *page)
+{
+    for (const struct section *const *section = is_source_only(report) ? source_sections
+                                                                       : report_sections;
+         *section; section++) {
+        if ((*section == &section_source && !report->scan) ||
+            ((*section)->is_present && !(*section)->is_present(report)))
+            continue;
+        add_heading(report, *section, page);
+        (*section)->blocks(report_for(*section, report), page);
+        if (*section == &section_overview && page->is_html && !is_source_only(report))
+            webview_add_timeline(report, page);
+    }
+}
+
 void report_write(const struct report *report, enum report_format format, struct text_style style,
                   struct sink *sink)
 {
@@ -91,15 +108,11 @@ void report_write(const struct report *report, enum report_format format, struct
         jw_end(&w);
         return;
     }
-    for (const struct section *const *section = is_source_only(report) ? source_sections
-                                                                       : report_sections;
-         *section; section++) {
-        if ((*section == &section_source && !report->scan) ||
-            ((*section)->is_present && !(*section)->is_present(report)))
-            continue;
-        add_heading(report, *section, &page);
-        (*section)->blocks(report_for(*section, report), &page);
+    if (format == FORMAT_HTML) {
+        webview_write(report, sink);
+        return;
     }
+    report_add_blocks(report, &page);
     if (format == FORMAT_MARKDOWN)
         page_write_markdown(&page, sink);
     else

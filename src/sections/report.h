@@ -18,6 +18,8 @@ struct report {
     const char *timestamp;               /* ISO 8601 */
     int64_t top_kernels;                 /* 0: all */
     bool is_verbose;
+    bool top_kernels_is_given; /* else HTML may list more */
+    uint32_t more_rows; /* that a table shows beyond the usual ten */
 };
 
 /* The report with the whole job's kernels, copies, calls and device totals in its analysis. */
@@ -31,7 +33,10 @@ struct sources {
 
 struct sources report_sources(const struct report *report);
 
-enum report_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN };
+enum report_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_HTML };
+
+/* The sections as blocks. */
+void report_add_blocks(const struct report *report, struct page *page);
 
 void report_write(const struct report *report, enum report_format format, struct text_style style,
                   struct sink *sink);

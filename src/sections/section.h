@@ -46,7 +46,7 @@ void recommendation_write(const struct recommendation *recommendation, struct js
 /* How many rows of a table the readable formats show. */
 static inline uint32_t rows_shown(const struct report *report, uint32_t count)
 {
-    return MIN(count, report->is_verbose ? MOST_LISTED : 10);
+    return MIN(count, report->is_verbose ? MOST_LISTED : 10 + report->more_rows);
 }
 
 /* The same for a table with a row for each rank or device, which shows a node or two whole. */

@@ -64,7 +64,7 @@ static bool report_on_file(void *arg, struct error *err)
         return false;
     struct report *report =
         workflow_report(attempt->arena, trace, NULL, knowledge, &options, &control, err);
-    for (enum report_format form = 0; report && form <= FORMAT_MARKDOWN; form++)
+    for (enum report_format form = 0; report && form <= FORMAT_HTML; form++)
         report_write(report, form, (struct text_style){100, false}, &sink);
     return report != NULL;
 }
