@@ -7,6 +7,7 @@ EXAMPLE = examples/synthetic-training.json
 C_FILES = $(wildcard include/*.h src/*/*.[ch] tests/*/*.[ch])
 PYTHON = $(shell scripts/setup --python)
 VENV = build/venv
+NODE = node_modules/.bin
 MAKEFLAGS += --no-print-directory
 
 # $(call build,FOLDER,CMAKE FLAGS)
@@ -16,7 +17,7 @@ define build
 	@cmake --build $(1) -j $(JOBS) >/dev/null
 endef
 
-.PHONY: all demo test test-peers fuzz lint format bench install package clean
+.PHONY: all demo test test-viewer test-peers fuzz lint format bench install package clean
 .NOTPARALLEL:
 
 all:
@@ -30,7 +31,17 @@ ifeq ($(TRACE),)
 endif
 	@build/gpuscope analyze -- "$(or $(TRACE),$(EXAMPLE))"
 
-test: all
+$(NODE)/installed: package-lock.json
+	@scripts/setup node
+	@echo "Installing $< into node_modules/"
+	@npm ci --silent
+	@touch $@
+
+test-viewer: all $(NODE)/installed
+	@scripts/setup test node browser
+	PYTHON=$(PYTHON) node tests/viewer/run.js
+
+test: all test-viewer
 	@scripts/setup test
 	$(call build,build/sanitize,-DGPUSCOPE_SANITIZE=ON -DGPUSCOPE_TESTS=ON)
 	cd build/sanitize && ctest --output-on-failure -j $(JOBS)
@@ -52,13 +63,15 @@ $(VENV)/installed: requirements-lint.txt
 	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
-lint: $(VENV)/installed
-	@scripts/setup build test lint
+lint: $(VENV)/installed $(NODE)/installed
+	@scripts/setup build test lint node
 	$(VENV)/bin/python scripts/check_layers.py
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+	$(NODE)/eslint viewer tests/viewer scripts
+	$(NODE)/tsc
 	$(call build,build/lint,-DGPUSCOPE_WERROR=ON -DGPUSCOPE_TESTS=ON)
 	@echo "Running clang-tidy"
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
@@ -80,4 +93,4 @@ package:
 	cd build/package && cpack -B ..
 
 clean:
-	rm -rf build
+	rm -rf build node_modules
