@@ -205,6 +205,7 @@ void advise_on_paging(struct advisor *advisor)
     if (!r)
         return;
     struct migration_words words = migrations_describe(advisor->arena, advisor->analysis);
+    r->is_of_paging = true;
     r->issue = "Unified memory is paged on demand, which stalls the kernels that touch it.";
     r->suggestion = "Put unified memory where it is needed before it is used";
     r->evidence = text_format(advisor->arena, "Page faults and on-demand migrations take %s.",

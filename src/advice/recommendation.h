@@ -50,12 +50,14 @@ struct recommendation {
     double steady_speedup;       /* of the steady state */
     const struct kernel *kernel; /* that it is about, or NULL */
     double kernel_speedup;       /* of that alone, at most; or NaN */
+    const char *stalled_kernel;  /* the name of the one whose stalls it is about, or NULL */
     const char *technique;       /* of the catalogue, or NULL */
     const struct prediction *prediction; /* or NULL */
     const struct pragma_hint *pragma;    /* or NULL */
     bool is_replayed;  /* its gain is from a replay, not from the time that it removes */
     bool cites_source; /* it names the places of a pattern in the source */
-    bool is_minor;     /* the trace gives it no support, so the first screen leaves it out */
+    bool is_of_paging, is_of_dependency; /* which its category does not tell */
+    bool is_minor; /* the trace gives it no support, so the first screen leaves it out */
 };
 
 static inline bool recommendation_has_gain(const struct recommendation *recommendation)

@@ -163,6 +163,7 @@ static void advise_on_migrations(struct advisor *advisor)
         advise_on_paging(advisor);
         return;
     }
+    r->is_of_paging = true;
     r->issue = "Unified memory migrates on demand, a few pages at a time.";
     r->suggestion = copies->prefetched.count
                         ? "Prefetch the unified memory that still faults, in both directions"

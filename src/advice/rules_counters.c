@@ -267,6 +267,7 @@ static bool advise_on_stalled_kernel(struct advisor *advisor, const struct stall
     for (char *at = stem; *at; at++)
         *at = (char)(*at == ' ' ? '-' : *at >= 'a' ? *at - 'a' + 'A' : *at);
     r->priority = share >= HIGH_STALL_RATIO ? "HIGH" : share >= 0.2 ? "MEDIUM" : "LOW";
+    r->stalled_kernel = kernel->name;
     r->impact = "Unknown: other waves may be working while one stalls.";
     r->issue =
         text_format(arena, "%s waits for %s.", phrase_kernel(arena, kernel->name), class->what);

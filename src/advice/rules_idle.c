@@ -239,6 +239,7 @@ static void advise_on_dependencies(struct advisor *advisor)
 
     if (!r)
         return;
+    r->is_of_dependency = true;
     r->issue = "Launched work waits for something that this device's trace does not show.";
     r->suggestion =
         "Find what the queued work waits for: another GPU, a host callback or another process";

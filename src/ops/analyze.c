@@ -9,17 +9,12 @@
 #define LONGEST_MIN_DURATION_US 1e15
 
 static const struct parameter parameters[] = {
-    REPORT_PARAMETERS,
-    BASELINE_PARAMETERS,
-    DESTINATION_PARAMETERS,
-    DETAIL_PARAMETERS,
-    {0},
+    REPORT_PARAMETERS, BASELINE_PARAMETERS, DESTINATION_PARAMETERS, DETAIL_PARAMETERS, {0},
 };
 
 static const struct parameter payload_parameters[] = {REPORT_PARAMETERS, {0}};
 
-bool analyze_inputs(const struct invocation *invocation, struct inputs *inputs,
-                        struct error *err)
+bool analyze_inputs(const struct invocation *invocation, struct inputs *inputs, struct error *err)
 {
     const json_t *request = invocation->request;
 

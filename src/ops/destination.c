@@ -7,9 +7,12 @@
 
 #define FILE_WIDTH 100
 
-const char *const destination_formats[] = {
-    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_MARKDOWN] = "markdown",
-    [FORMAT_HTML] = "webview", "html", NULL};
+const char *const destination_formats[] = {[FORMAT_TEXT] = "text",
+                                           [FORMAT_JSON] = "json",
+                                           [FORMAT_MARKDOWN] = "markdown",
+                                           [FORMAT_HTML] = "webview",
+                                           "html",
+                                           NULL};
 
 /* The first of each format is the one that is added to a name without any. */
 static const struct extension {
@@ -84,7 +87,8 @@ static bool choose(const struct invocation *invocation, const char *input,
     const char *output = request_text(invocation->request, "output"),
                *folder = request_text(invocation->request, "dir");
     /* Nobody wants a page in their terminal; a program that asks for one gets it. */
-    bool needs_file = folder || (destination->format == FORMAT_HTML && invocation->display->is_for_people);
+    bool needs_file =
+        folder || (destination->format == FORMAT_HTML && invocation->display->is_for_people);
 
     if (output ? strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0 : !needs_file)
         return true;

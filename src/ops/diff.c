@@ -6,6 +6,7 @@
 #include "ops/narrowing.h"
 
 #define DEFAULT_TOP_KERNELS 20
+#define HTML_TOP_KERNELS 50
 #define DEFAULT_NAME "diff_report"
 
 /* clang-format off */
@@ -14,7 +15,7 @@
     GATE_PARAMETERS, \
     NARROWING_PARAMETERS, \
     {.name = "top_kernels", .type = PARAMETER_COUNT, .value_name = "N", \
-     .help = "list this many kernels (20); 0 lists all"}, \
+     .help = "list this many kernels (20, or 50 in HTML); 0 lists all"}, \
     DESTINATION_PARAMETERS
 /* clang-format on */
 
@@ -66,8 +67,10 @@ static const struct comparison *compare_and_write(const struct invocation *invoc
         before ? baseline_load(invocation, paths[AFTER], options, err) : NULL;
     if (!after)
         return NULL;
-    struct diff diff = {baseline_compare(invocation, before, after, err),
-                        request_count(invocation->request, "top_kernels", DEFAULT_TOP_KERNELS)};
+    struct diff diff = {
+        baseline_compare(invocation, before, after, err),
+        request_count(invocation->request, "top_kernels",
+                      destination.format == FORMAT_HTML ? HTML_TOP_KERNELS : DEFAULT_TOP_KERNELS)};
     return diff.comparison &&
                    destination_write_diff(invocation, &destination, &diff, before, after, err)
                ? diff.comparison

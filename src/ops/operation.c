@@ -1,19 +1,12 @@
 #include "ops/operation.h"
 
-const struct operation *const operations[] = {&operation_analyze,
-                                              &operation_view,
-                                              &operation_whatif,
-                                              &operation_diff,
-                                              &operation_ci,
-                                              &operation_paging,
-                                              &operation_thermal,
-                                              &operation_samples,
-                                              &operation_doctor,
-                                              &operation_dag,
-                                              &operation_fusion,
-                                              &operation_payload,
-                                              &operation_schema,
-                                              NULL};
+const struct operation *const operations[] = {&operation_analyze, &operation_view,
+                                              &operation_whatif,  &operation_diff,
+                                              &operation_ci,      &operation_paging,
+                                              &operation_thermal, &operation_samples,
+                                              &operation_doctor,  &operation_dag,
+                                              &operation_fusion,  &operation_payload,
+                                              &operation_schema,  NULL};
 
 const struct operation *operation_find(const char *name)
 {

@@ -10,7 +10,8 @@ static bool run(const struct invocation *invocation, struct error *err)
     struct destination destination;
 
     return analyze_inputs(invocation, &inputs, err) &&
-           destination_choose_page(invocation, inputs.count ? inputs.items[0] : "", &destination, err) &&
+           destination_choose_page(invocation, inputs.count ? inputs.items[0] : "", &destination,
+                                   err) &&
            analyze_write(invocation, &inputs, &destination, err);
 }
 

@@ -25,7 +25,10 @@ static void put_escaped(struct buffer *out, struct slice text)
         if (size == 0 || utf8_is_control(code))
             buffer_put(out, "\xef\xbf\xbd");
         else if (code == '<' || code == '>' || code == '&' || code == '"')
-            buffer_put(out, code == '<' ? "&lt;" : code == '>' ? "&gt;" : code == '&' ? "&amp;" : "&quot;");
+            buffer_put(out, code == '<'   ? "&lt;"
+                            : code == '>' ? "&gt;"
+                            : code == '&' ? "&amp;"
+                                          : "&quot;");
         else
             buffer_add(out, (struct slice){at, size});
         at += MAX(size, 1);
@@ -118,7 +121,8 @@ static void put_bar(const struct pen *pen, const struct block *bar)
     for (uint32_t i = 0; i < bar->parts.count && all > 0; i++) {
         const struct bar_part *part = &bar->parts.items[i];
 
-        buffer_format(out, "<rect class=\"cause-%s\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\">",
+        buffer_format(out,
+                      "<rect class=\"cause-%s\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\">",
                       part->name, 100 * at / all, 100 * part->percent / all);
         put_between(out, "<title>", part->label, "</title></rect>");
         at += part->percent;
@@ -139,10 +143,15 @@ static void put_bar(const struct pen *pen, const struct block *bar)
 }
 
 /* viewer/tables.js links a kernel to the timeline, which spares writing its name twice. */
-static void put_name(struct buffer *out, const char *text, const char *kernel)
+static void put_name(struct buffer *out, const char *text, const struct cell_extra *extra)
 {
-    const char *whole = kernel ? kernel : text, *shown = text_shorten(out->arena, text, LONGEST_NAME);
-    bool expands = strcmp(shown, whole) != 0;
+    const char *whole = extra && extra->whole ? extra->whole : text;
+    const char *kernel = extra && extra->is_kernel ? whole : NULL,
+               *shown = text_shorten(out->arena, text, LONGEST_NAME);
+    bool expands = strcmp(shown, whole) != 0 && !(extra && !extra->whole);
+
+    /* A link cannot also expand. */
+    whole = expands ? whole : shown;
 
     if (expands)
         put_between(out, "<details><summary><code>", shown, "</code></summary>");
@@ -160,7 +169,7 @@ static void put_name(struct buffer *out, const char *text, const char *kernel)
 static void put_cell(struct buffer *out, enum column_kind kind, const char *text,
                      const struct cell_extra *extra)
 {
-    bool is_link = extra && !extra->kernel;
+    bool is_link = extra && !extra->whole;
 
     /* Numbers, the most common cells, have no class. End tags of cells and rows are optional. */
     buffer_put(out, kind == COLUMN_NUMBER  ? "<td>"
@@ -170,7 +179,7 @@ static void put_cell(struct buffer *out, enum column_kind kind, const char *text
     if (is_link)
         html_open_link(out, extra->link);
     if (kind == COLUMN_NAME)
-        put_name(out, text, extra ? extra->kernel : NULL);
+        put_name(out, text, extra);
     else
         put_inline(out, "", text, "");
     if (is_link)
@@ -183,7 +192,10 @@ static void put_table(struct buffer *out, const struct block *table)
 
     buffer_put(out, "<div class=\"table\"><table><thead><tr>");
     for (size_t i = 0; i < table->column_count; i++)
-        put_inline(out, !*table->columns[i].title ? "<td>" : table->columns[i].kind == COLUMN_NUMBER ? "<th scope=col>" : "<th scope=col class=w>",
+        put_inline(out,
+                   !*table->columns[i].title                 ? "<td>"
+                   : table->columns[i].kind == COLUMN_NUMBER ? "<th scope=col>"
+                                                             : "<th scope=col class=w>",
                    table->columns[i].title, "");
     buffer_put(out, "</thead><tbody>");
     for (uint32_t cell = 0; cell < table->cells.count; cell++) {
@@ -259,7 +271,8 @@ static uint32_t put_item(const struct pen *pen, uint32_t at, uint32_t end)
     buffer_format(out, "<span class=\"number\">%u</span><div>", item->number);
     put_inline(out, "<h3>", item->text, "</h3>\n");
     for (at++; at < end && (blocks[at].kind == BLOCK_DETAIL || blocks[at].kind == BLOCK_BULLET ||
-                            blocks[at].kind == BLOCK_COMMAND); at++)
+                            blocks[at].kind == BLOCK_COMMAND);
+         at++)
         put_block(pen, &blocks[at]);
     put_links(out, item);
     buffer_put(out, "</div>");
@@ -271,22 +284,26 @@ static uint32_t put_item(const struct pen *pen, uint32_t at, uint32_t end)
     return at;
 }
 
-static const char *section_id(const struct pen *pen, const struct block *heading)
+const char *html_heading_id(struct arena *arena, const char *heading)
 {
-    struct buffer id = {.arena = pen->page->arena};
+    struct buffer id = {.arena = arena};
     bool has_gap = false;
 
-    buffer_put(&id, pen->prefix);
-    if (heading->kind != BLOCK_HEADING || heading->anchors.count) {
-        html_put_text(&id, heading->kind == BLOCK_HEADING ? heading->anchors.items[0] : "overview");
-        return buffer_text(&id);
-    }
-    for (const char *at = heading->text; *at && *at != '('; at++) {
+    for (const char *at = heading; *at && *at != '('; at++) {
         if (is_word(*at))
             buffer_format(&id, "%s%c", has_gap ? "-" : "", *at == '_' ? '-' : *at | 0x20);
         has_gap = !is_word(*at);
     }
     return buffer_text(&id);
+}
+
+static const char *section_id(const struct pen *pen, const struct block *first)
+{
+    struct arena *arena = pen->page->arena;
+
+    return text_format(arena, "%s%s", pen->prefix,
+                       first->kind == BLOCK_HEADING ? html_heading_id(arena, first->text)
+                                                    : "overview");
 }
 
 /* A section that only says why it has nothing takes little room. */
@@ -296,7 +313,8 @@ static bool is_empty(const struct block *blocks, uint32_t first, uint32_t end)
            blocks[first + 1].kind == BLOCK_NOTE;
 }
 
-static void put_section(const struct pen *pen, uint32_t first, uint32_t end, struct buffer *contents)
+static void put_section(const struct pen *pen, uint32_t first, uint32_t end,
+                        struct buffer *contents)
 {
     const struct block *blocks = pen->page->blocks.items;
     const char *id = section_id(pen, &blocks[first]);
@@ -304,7 +322,8 @@ static void put_section(const struct pen *pen, uint32_t first, uint32_t end, str
 
     buffer_format(contents, "<a href=\"#%s\"%s>", id, empty ? " class=\"empty\"" : "");
     put_inline(contents, "", has_heading ? blocks[first].text : "Overview", "</a>\n");
-    buffer_format(pen->out, "<section class=\"scard\" id=\"%s\"%s%s>", id, empty ? " data-empty" : "",
+    buffer_format(pen->out, "<section class=\"scard\" id=\"%s\"%s%s>", id,
+                  empty ? " data-empty" : "",
                   has_heading ? "" : " aria-label=\"Overview\" data-first");
     if (has_heading)
         put_inline(pen->out, "<h2>", blocks[first].text, "</h2>\n");
@@ -325,7 +344,8 @@ const char *html_of_page(const struct page *page, const char *prefix)
     uint32_t count = 0;
 
     for (uint32_t first = 0, end; first < page->blocks.count; first = end) {
-        for (end = first + 1; end < page->blocks.count && page->blocks.items[end].kind != BLOCK_HEADING;)
+        for (end = first + 1;
+             end < page->blocks.count && page->blocks.items[end].kind != BLOCK_HEADING;)
             end++;
         if (end == first + 1 && page->blocks.items[first].kind == BLOCK_TITLE)
             continue;

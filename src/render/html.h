@@ -13,9 +13,11 @@ const char *html_text(struct arena *arena, const char *text);
 /* The start tag of a link. */
 void html_open_link(struct buffer *out, struct link link);
 
+/* The words of a heading up to any bracket, as its section's id: "idle-time-by-cause". */
+const char *html_heading_id(struct arena *arena, const char *heading);
+
 /* A table of contents, and a <section class="scard"> for each heading and for the blocks before
- * the first. A section's id is the first anchor of its heading, or else the heading's words up to
- * any bracket: "idle-time-by-cause". Every such id begins with `prefix`. */
+ * the first. Their ids begin with `prefix`. */
 const char *html_of_page(const struct page *page, const char *prefix);
 
 #endif

@@ -105,9 +105,16 @@ static const char *extend_cell(struct page *page, struct cell_extra extra)
     return extra.text;
 }
 
+const char *page_name_cell(struct page *page, const char *label, const char *name)
+{
+    return name ? extend_cell(page, (struct cell_extra){.text = label, .whole = name}) : label;
+}
+
 const char *page_kernel_cell(struct page *page, const char *label, const char *name)
 {
-    return name ? extend_cell(page, (struct cell_extra){.text = label, .kernel = name}) : label;
+    return name ? extend_cell(page,
+                              (struct cell_extra){.text = label, .whole = name, .is_kernel = true})
+                : label;
 }
 
 const char *page_link_cell(struct page *page, struct link link)

@@ -39,7 +39,7 @@ struct column {
 struct bar_part {
     const char *label;
     double percent;
-    unsigned style; /* each thing keeps its own, from 0 */
+    unsigned style;   /* each thing keeps its own, from 0 */
     const char *name; /* of its cause, which gives it its colour in HTML */
 };
 
@@ -53,9 +53,10 @@ struct link {
 
 /* What HTML shows of a cell beyond its text. */
 struct cell_extra {
-    const char *text;   /* the cell's, by which it is known until its row is added */
+    const char *text; /* the cell's, by which it is known until its row is added */
     uint32_t cell;
-    const char *kernel; /* the whole name of the kernel that it names; else it is a link */
+    const char *whole; /* the name that it is short for; else it is a link */
+    bool is_kernel;    /* whose launches the timeline has */
     struct link link;
 };
 
@@ -71,7 +72,7 @@ struct block {
     /* For HTML alone. */
     VEC(const char *) anchors;
     VEC(struct link) links;
-    VEC(struct cell_extra) extras; /* in the order of the cells */
+    VEC(struct cell_extra) extras;    /* in the order of the cells */
     const char *figure, *figure_note; /* that stand out beside an item */
 };
 
@@ -101,11 +102,13 @@ void page_table(struct page *page, const struct column *columns, size_t count);
 void page_row(struct page *page, const char *const *cells);
 #define PAGE_ROW(page, ...) page_row(page, (const char *const[]){__VA_ARGS__})
 
-/* Both return a cell for the next row. In HTML the first expands to the kernel's whole name. */
+/* Each returns a cell for the next row. In HTML the first two expand to the whole `name`, and the
+ * second also leads to the kernel's launches on the timeline. */
+const char *page_name_cell(struct page *page, const char *label, const char *name);
 const char *page_kernel_cell(struct page *page, const char *label, const char *name);
 const char *page_link_cell(struct page *page, struct link link);
 
-/* Both add to the last block. An anchor must be unique in the page. */
+/* Both add to the last block. Only an item takes anchors, which must be unique in the page. */
 void page_anchor(struct page *page, const char *anchor);
 void page_link(struct page *page, struct link link);
 

@@ -28,7 +28,8 @@ static const char *add_line(struct buffer *out, const char *at, const char *end)
 {
     const char *next = line_end(at, end);
     struct slice line = slice_trim(slice_between(at, next - (next[-1] == '\n')));
-    const char *close = slice_starts(line, "/*") ? slice_find(slice_between(line.at, end), "*/") : NULL;
+    const char *close =
+        slice_starts(line, "/*") ? slice_find(slice_between(line.at, end), "*/") : NULL;
 
     if (close && close[2] == '\n')
         return close + 3;
@@ -148,8 +149,10 @@ static void write_tabs(struct arena *arena, const struct shell *shell, struct si
     }
     sink_put(sink, "<main id=\"main\">\n");
     for (const struct shell_tab *tab = shell->tabs; tab < end; tab++) {
-        sink_put(sink, shell->tab_count > 1 ? text_format(arena, "<div class=\"panel\" id=\"%s\">\n", html_text(arena, tab->id))
-                                            : "<div class=\"panel\">\n");
+        sink_put(sink, shell->tab_count > 1
+                           ? text_format(arena, "<div class=\"panel\" id=\"%s\">\n",
+                                         html_text(arena, tab->id))
+                           : "<div class=\"panel\">\n");
         sink_put(sink, tab->markup);
         sink_put(sink, "</div>\n");
     }
@@ -163,16 +166,19 @@ void shell_write(struct arena *arena, const struct shell *shell, struct sink *si
 
     add_module(&bundle, shell->script);
     const char *script = buffer_text(&bundle.text);
-    sink_put(sink, text_format(arena,
-        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-        "script-src %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-        "<link rel=\"icon\" href=\"data:,\">\n<title>%s - gpuscope</title>\n<style>%s</style>\n"
-        "</head>\n<body>\n<a class=\"skip\" href=\"#%s\">Skip to the report</a>\n"
-        "<header><span class=\"brand\">gpuscope</span><h1>%s</h1></header>\n",
-        policy_hash(arena, script), policy_hash(arena, styles), title, styles,
-        shell->tab_count > 1 ? "main" : "cards", title));
+    sink_put(
+        sink,
+        text_format(
+            arena,
+            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "script-src %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<link rel=\"icon\" href=\"data:,\">\n<title>%s - gpuscope</title>\n<style>%s</style>\n"
+            "</head>\n<body>\n<a class=\"skip\" href=\"#%s\">Skip to the report</a>\n"
+            "<header><span class=\"brand\">gpuscope</span><h1>%s</h1></header>\n",
+            policy_hash(arena, script), policy_hash(arena, styles), title, styles,
+            shell->tab_count > 1 ? "main" : "cards", title));
     write_tabs(arena, shell, sink);
     write_payload(arena, shell, sink);
     sink_put(sink, "<script type=\"module\">");

@@ -263,7 +263,9 @@ static void add_summary(const struct report *report, struct page *page)
             limit->bound == BOUND_ON_CHIP ? phrase_bound(limit->bound) : bound_name(limit->bound),
             units_percent(arena, of[COMPUTE_PCT]), units_percent(arena, of[MEMORY_PCT]),
             units_percent(arena, of[OCCUPANCY_PCT]), units_percent(arena, of[L2_HIT_PCT]),
-            limit->kernel ? limit->kernel->label : symbol_short(arena, limit->profiled->name));
+            limit->kernel ? page_kernel_cell(page, limit->kernel->label, limit->kernel->name)
+                          : page_name_cell(page, symbol_short(arena, limit->profiled->name),
+                                           limit->profiled->name));
     }
     page_more(page, kernels_shown(report, limits->count), limits->count,
               "`--top-kernels 0` lists all");

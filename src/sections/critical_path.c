@@ -12,13 +12,15 @@ void path_write_parts(const struct path *path, const char *key, struct json_writ
     jw_end(w);
 }
 
+const enum cause causes_in_order[CAUSES] = {
+    CAUSE_KERNELS,    CAUSE_COMMUNICATION, CAUSE_COPIES,          CAUSE_DATA_LOADING,
+    CAUSE_HOST,       CAUSE_LAUNCH,        CAUSE_SYNCHRONIZATION, CAUSE_ALLOCATION,
+    CAUSE_DEPENDENCY, CAUSE_STARTUP,       CAUSE_UNKNOWN,
+};
+
 void causes_add_bar(const int64_t *ns, struct page *page)
 {
-    static const enum cause order[CAUSES] = {
-        CAUSE_KERNELS,    CAUSE_COMMUNICATION, CAUSE_COPIES,          CAUSE_DATA_LOADING,
-        CAUSE_HOST,       CAUSE_LAUNCH,        CAUSE_SYNCHRONIZATION, CAUSE_ALLOCATION,
-        CAUSE_DEPENDENCY, CAUSE_STARTUP,       CAUSE_UNKNOWN,
-    };
+    const enum cause *order = causes_in_order;
     int64_t total_ns = 0;
 
     for (unsigned i = 0; i < CAUSES; i++)
@@ -27,7 +29,8 @@ void causes_add_bar(const int64_t *ns, struct page *page)
         double share_pct = percent(ns[order[i]], total_ns);
 
         if (share_pct >= 0.05)
-            page_bar_part(page, (struct bar_part){phrase_cause(order[i]), share_pct, i, cause_name(order[i])});
+            page_bar_part(page, (struct bar_part){phrase_cause(order[i]), share_pct, i,
+                                                  cause_name(order[i])});
     }
 }
 
@@ -119,7 +122,10 @@ static void add_blocks(const struct report *report, struct page *page)
         PAGE_ROW(page, units_time(arena, row->ns),
                  units_percent(arena, percent(row->ns, analysis->path_ns)),
                  units_percent(arena, own_pct(row, named[row->name])),
-                 named[row->name] ? named[row->name]->label : symbol_short(arena, row->text));
+                 page_kernel_cell(page,
+                                  named[row->name] ? named[row->name]->label
+                                                   : symbol_short(arena, row->text),
+                                  row->text));
     }
     page_add(page, BLOCK_NOTE,
              "The chain that the %s hang on; only work on it can shorten them. `gpuscope whatif` "

@@ -1,6 +1,7 @@
 #include "sections/diff.h"
 
 #include "evidence/narrative.h"
+#include "sections/charts.h"
 #include "sections/webview.h"
 
 #define DIFF_SCHEMA "gpuscope/diff/1"
@@ -271,6 +272,18 @@ static void add_copies(const struct comparison *c, struct page *page)
         page_add(page, BLOCK_NOTE, "No copies.");
 }
 
+/* Of the time that the gate judges, where it judges one of them. */
+static void add_chart(const struct comparison *c, struct page *page)
+{
+    if (steady_compares(c) && c->gate.metric != METRIC_SPAN)
+        charts_add_causes(&c->steady,
+                          c->has_steps ? "The mean step on the GPU, by cause."
+                                       : "The steady state, by cause.",
+                          page);
+    else if (c->totals_compare)
+        charts_add_causes(&c->whole, "The whole span, by cause.", page);
+}
+
 void diff_add_blocks(const struct diff *diff, enum block_kind heading, struct page *page)
 {
     const struct comparison *c = diff->comparison;
@@ -281,6 +294,7 @@ void diff_add_blocks(const struct diff *diff, enum block_kind heading, struct pa
         page_add(page, BLOCK_TEXT, "%s", explanation);
     for (uint32_t i = 0; i < c->caveats.count; i++)
         page_add(page, BLOCK_WARNING, "%s", c->caveats.items[i].message);
+    add_chart(c, page);
     add_totals(c, page);
     page_add(page, BLOCK_NOTE, "%s", narrative_method(c));
     page_add(page, heading, "Time by cause");

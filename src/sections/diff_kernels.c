@@ -1,5 +1,6 @@
 /* The kernels of two runs: those in both, and those that were added or removed. */
 #include "evidence/narrative.h"
+#include "sections/charts.h"
 #include "sections/diff.h"
 
 #define ALL_KERNELS_HINT "`--top-kernels 0` lists them"
@@ -137,20 +138,24 @@ static void add_matched(const struct diff *diff, struct page *page)
     const struct kernel_change_list *moved = &diff->comparison->kernels.moved;
     struct arena *arena = page->arena;
 
+    charts_add_kernel_changes(moved, diff_shown(diff, moved->count), page);
     page_table(page, columns, COUNT_OF(columns));
     for (uint32_t i = 0; i < diff_shown(diff, moved->count); i++) {
         const struct kernel_change *change = &moved->items[i];
         struct delta per_call = kernel_change_per_call(change);
 
-        PAGE_ROW(page, phrase_signed_time(arena, delta_size(change->time)),
-                 units_time(arena, change->time.before), units_time(arena, change->time.after),
-                 phrase_pair(arena, units_time(arena, per_call.before),
-                             units_time(arena, per_call.after)),
-                 phrase_signed_pct(arena, delta_pct(per_call)),
-                 phrase_pair(arena, units_real(arena, change->calls[BEFORE]),
-                             units_real(arena, change->calls[AFTER])),
-                 text_format(arena, "%s%s", change->pair.match == MATCH_EXACT ? "" : "* ",
-                             change->label));
+        PAGE_ROW(
+            page, phrase_signed_time(arena, delta_size(change->time)),
+            units_time(arena, change->time.before), units_time(arena, change->time.after),
+            phrase_pair(arena, units_time(arena, per_call.before),
+                        units_time(arena, per_call.after)),
+            phrase_signed_pct(arena, delta_pct(per_call)),
+            phrase_pair(arena, units_real(arena, change->calls[BEFORE]),
+                        units_real(arena, change->calls[AFTER])),
+            page_name_cell(page,
+                           text_format(arena, "%s%s", change->pair.match == MATCH_EXACT ? "" : "* ",
+                                       change->label),
+                           change->name));
     }
     page_more(page, diff_shown(diff, moved->count), moved->count, ALL_KERNELS_HINT);
     add_renames(diff, page);
@@ -180,7 +185,8 @@ static void add_unmatched(const struct diff *diff, int side, struct page *page)
 
         PAGE_ROW(page, units_time(arena, side == BEFORE ? change->time.before : change->time.after),
                  units_mean(arena, change->usage[side]->time.mean),
-                 units_real(arena, change->calls[side]), change->label);
+                 units_real(arena, change->calls[side]),
+                 page_name_cell(page, change->label, change->name));
     }
     page_more(page, diff_shown(diff, list->count), list->count, ALL_KERNELS_HINT);
 }

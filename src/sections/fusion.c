@@ -78,8 +78,9 @@ void fusion_add_blocks(const struct report *report, const struct fusion_table *t
         PAGE_ROW(
             page, units_time(arena, fusion->gaps_ns),
             units_percent(arena, percent(fusion->gaps_ns, report->analysis->devices.sum.total_ns)),
-            units_count(arena, fusion->count), symbol_short(arena, fusion->first),
-            symbol_short(arena, fusion->second));
+            units_count(arena, fusion->count),
+            page_kernel_cell(page, symbol_short(arena, fusion->first), fusion->first),
+            page_kernel_cell(page, symbol_short(arena, fusion->second), fusion->second));
     }
     page_add(
         page, BLOCK_NOTE,

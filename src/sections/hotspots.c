@@ -78,7 +78,7 @@ static void add_blocks(const struct report *report, struct page *page)
                  units_percent(arena, share_pct(kernels, kernel)),
                  units_count(arena, kernel->calls), units_mean(arena, kernel->time.mean),
                  units_mean(arena, kernel->time.median), units_time(arena, kernel->time.max),
-                 kernel->label);
+                 page_kernel_cell(page, kernel->label, kernel->name));
     }
     page_more(page, hotspots_shown(report), kernels->hotspots.count, "`--top-kernels 0` lists all");
     source_add_locations(report, page);

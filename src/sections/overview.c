@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "evidence/narrative.h"
+#include "sections/links.h"
 #include "sections/source.h"
 #include "sections/versions.h"
 #include "sections/whatif.h"
@@ -150,6 +151,10 @@ static void add_bar(const struct report *report, struct page *page)
              units_time(arena,
                         since_origin(report, time->window.time.start_ns) - time->window.lead_in_ns),
              units_time(arena, since_origin(report, time->window.time.end_ns)));
+    page_link(page, (struct link){.label = "On the timeline",
+                                  .from_ns = since_origin(report, time->window.time.start_ns) -
+                                             time->window.lead_in_ns,
+                                  .to_ns = since_origin(report, time->window.time.end_ns)});
 }
 
 static void add_blocks(const struct report *report, struct page *page)
@@ -179,7 +184,7 @@ static void add_blocks(const struct report *report, struct page *page)
     for (uint32_t i = 0; i < MIN(list->count, TOP_CHANGES) && !list->items[i].is_minor; i++) {
         const struct recommendation *r = &list->items[i];
 
-        page_item(page, i + 1, r->suggestion);
+        links_add_item(report, i, true, page);
         page_add(page, BLOCK_DETAIL, "%s%s", r->issue,
                  !recommendation_has_gain(r) ? ""
                                              : text_format(report->arena, " Gain: %s.", r->impact));

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "advice/job_advice.h"
+#include "sections/charts.h"
 
 #define MOST_MEETINGS 1000
 /* A larger job lists each rank's wait in total, but not at each collective. */
@@ -279,7 +280,8 @@ static void add_meetings(const struct report *report, struct page *page)
     };
     struct arena *arena = report->arena;
     const struct job *job = report->job;
-    struct chosen worst = most_skewed(report, report->is_verbose ? MOST_MEETINGS : WORST_SHOWN);
+    struct chosen worst =
+        most_skewed(report, report->is_verbose ? MOST_MEETINGS : WORST_SHOWN + report->more_rows);
 
     if (worst.count == 0)
         return;
@@ -319,6 +321,7 @@ static void add_blocks(const struct report *report, struct page *page)
     for (uint32_t i = 0; i < rows_shown(report, job->outliers.count); i++)
         page_add(page, BLOCK_BULLET, "%s", phrase_outlier(arena, job, &job->outliers.items[i]));
     page_more(page, rows_shown(report, job->outliers.count), job->outliers.count, ALL_ROWS_HINT);
+    charts_add_waits(job, page);
     add_ranks(report, page);
     if (job->rank_source == RANKS_BY_FILE || job->rank_source == RANKS_BY_PROCESS)
         page_add(page, BLOCK_NOTE,

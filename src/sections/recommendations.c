@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sections/links.h"
+
 static void write_command(const struct command *command, struct json_writer *w)
 {
     const struct argument *end = command->arguments;
@@ -140,7 +142,7 @@ static void add_blocks(const struct report *report, struct page *page)
     for (uint32_t i = 0; i < report->recommendations.count; i++) {
         const struct recommendation *r = &report->recommendations.items[i];
 
-        page_item(page, i + 1, r->suggestion);
+        links_add_item(report, i, false, page);
         page_add(page, BLOCK_DETAIL, "%s%s, %s%s%s", r->priority, r->pragma ? " [advanced]" : "",
                  r->category, recommendation_has_gain(r) ? ": " : "",
                  recommendation_has_gain(r) ? r->impact : "");

@@ -80,13 +80,18 @@ static void add_heading(const struct report *report, const struct section *secti
         page_add(page, BLOCK_HEADING, "%s", section->title);
 }
 
+bool report_shows(const struct report *report, const struct section *section)
+{
+    return (section != &section_source || report->scan) &&
+           (!section->is_present || section->is_present(report));
+}
+
 void report_add_blocks(const struct report *report, struct page *page)
 {
     for (const struct section *const *section = is_source_only(report) ? source_sections
                                                                        : report_sections;
          *section; section++) {
-        if ((*section == &section_source && !report->scan) ||
-            ((*section)->is_present && !(*section)->is_present(report)))
+        if (!report_shows(report, *section))
             continue;
         add_heading(report, *section, page);
         (*section)->blocks(report_for(*section, report), page);

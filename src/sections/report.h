@@ -19,7 +19,7 @@ struct report {
     int64_t top_kernels;                 /* 0: all */
     bool is_verbose;
     bool top_kernels_is_given; /* else HTML may list more */
-    uint32_t more_rows; /* that a table shows beyond the usual ten */
+    uint32_t more_rows;        /* that a table shows beyond the usual ten */
 };
 
 /* The report with the whole job's kernels, copies, calls and device totals in its analysis. */

@@ -123,7 +123,7 @@ static void add_row(const struct report *report, uint32_t index, struct page *pa
              !row->has_occupancy ? NULL
              : is_lds            ? "LDS"
                                  : limits[row->occupancy.limit],
-             kernel->label);
+             page_kernel_cell(page, kernel->label, kernel->name));
 }
 
 static void add_blocks(const struct report *report, struct page *page)

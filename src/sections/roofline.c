@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "knowledge/symbol.h"
+#include "sections/charts.h"
 #include "sections/section.h"
 
 static const char *const regimes[] = {NULL, "memory", "balanced", "compute"};
@@ -196,8 +197,9 @@ static void add_row(struct arena *arena, const struct point *point, bool *remark
              regimes[point->regime], dtype_name(point->dtype), confidence_of(point),
              point->shaped
                  ? point->name + (text_starts(point->name, "aten::") ? strlen("aten::") : 0)
-             : point->label ? point->label
-                            : symbol_short(arena, point->name));
+                 : page_name_cell(page,
+                                  point->label ? point->label : symbol_short(arena, point->name),
+                                  point->name));
 }
 
 static void add_blocks(const struct report *report, struct page *page)
@@ -227,6 +229,7 @@ static void add_blocks(const struct report *report, struct page *page)
         return;
     }
     add_roofs(report->arena, roofline->main, page);
+    charts_add_roofline(report, shown, page);
     page_table(page, columns, COUNT_OF(columns));
     for (uint32_t i = 0; i < shown; i++)
         add_row(report->arena, &roofline->points.items[i], remarks, page);

@@ -40,6 +40,12 @@ extern const struct section section_overview, section_recommendations, section_d
 /* The sections in the order of the report, then NULL. */
 extern const struct section *const report_sections[];
 
+/* Whether the readable formats have it. */
+bool report_shows(const struct report *report, const struct section *section);
+
+/* As bars show them. */
+extern const enum cause causes_in_order[CAUSES];
+
 /* As an item of an open array. */
 void recommendation_write(const struct recommendation *recommendation, struct json_writer *w);
 

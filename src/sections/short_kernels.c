@@ -100,12 +100,13 @@ static void add_blocks(const struct report *report, struct page *page)
              units_count(arena, kernels->short_buckets[1]),
              units_count(arena, kernels->short_buckets[2]));
     page_table(page, columns, COUNT_OF(columns));
-    for (uint32_t i = 0; i < list.count && (i < OFFENDERS_SHOWN || report->is_verbose); i++) {
+    for (uint32_t i = 0;
+         i < list.count && (i < OFFENDERS_SHOWN + report->more_rows || report->is_verbose); i++) {
         const struct kernel *kernel = &list.items[i];
 
         PAGE_ROW(page, units_time(arena, kernel->short_ns), units_count(arena, kernel->short_calls),
                  units_time(arena, kernel->short_ns / kernel->short_calls),
-                 symbol_short(arena, kernel->name));
+                 page_kernel_cell(page, symbol_short(arena, kernel->name), kernel->name));
     }
 }
 

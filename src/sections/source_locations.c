@@ -77,6 +77,7 @@ void source_add_locations(const struct report *report, struct page *page)
         if (sites.count > 0)
             PAGE_ROW(page, units_count(arena, i + 1),
                      text_format(arena, "%s (%s)", heat->severity, heat->label),
-                     symbol_short(arena, kernel->name), buffer_text(&places));
+                     page_kernel_cell(page, symbol_short(arena, kernel->name), kernel->name),
+                     buffer_text(&places));
     }
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "knowledge/symbol.h"
+#include "sections/charts.h"
 
 #define STALLS_SHOWN 5
 #define KERNELS_SHOWN 3
@@ -191,7 +192,9 @@ static void add_kernel(const struct report *report, const struct stalled_kernel 
     add_parts(report, kernel, true, page);
     if (kernel->top_count > 0)
         page_table(page, columns, COUNT_OF(columns) - (kernel->lines.count == 0));
-    for (uint32_t i = 0; i < kernel->top_count && (i < STALLS_SHOWN || report->is_verbose); i++) {
+    for (uint32_t i = 0;
+         i < kernel->top_count && (i < STALLS_SHOWN + report->more_rows || report->is_verbose);
+         i++) {
         const struct instruction *row = kernel->top[i].instruction;
 
         PAGE_ROW(
@@ -213,6 +216,7 @@ static void add_blocks(const struct report *report, struct page *page)
 
     if (table->count == 0)
         page_add(page, BLOCK_NOTE, "%s", why_none(trace));
+    charts_add_flame(report, kernels_shown(report, table->count), page);
     for (uint32_t i = 0; i < shown; i++)
         add_kernel(report, &table->items[i], page);
     page_more(page, shown, table->count, "`--verbose --top-kernels 0` lists all");

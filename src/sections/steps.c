@@ -1,5 +1,10 @@
 #include "sections/section.h"
 
+#include "sections/charts.h"
+#include "sections/links.h"
+
+#define MOST_CHARTS 2
+
 static int64_t rank_of(const struct report *report, const struct step_series *series)
 {
     return report->analysis->trace->processes.items[series->process].rank;
@@ -171,7 +176,8 @@ static void add_steps(const struct report *report, const struct step_series *ser
     for (uint32_t i = 0; i < rows_shown(report, series->steps.count); i++) {
         const struct step *step = &series->steps.items[i];
 
-        PAGE_ROW(page, step_name(arena, series, i),
+        PAGE_ROW(page,
+                 page_link_cell(page, link_to_step(report, step, step_name(arena, series, i))),
                  units_time(arena, since_origin(report, step->host.start_ns)),
                  units_time(arena, step->duration_ns), units_time(arena, step->work.gpu_ns),
                  units_count(arena, step->work.kernels), group_name(arena, series, step->group),
@@ -195,6 +201,8 @@ static void add_blocks(const struct report *report, struct page *page)
             rows_shown(report, series->steps.count) == series->steps.count || report->is_verbose;
 
         add_sentence(report, series, page);
+        if (i < MOST_CHARTS)
+            charts_add_steps(report, series, page);
         if (!lists_steps ||
             (series->groups.count > 1 && series->groups.count < series->steps.count))
             add_groups(report->arena, series, page);

@@ -68,10 +68,11 @@ static void add_blocks(const struct report *report, struct page *page)
     }
     page_table(page, columns, COUNT_OF(columns));
     for (uint32_t i = 0; i < list.count; i++)
-        PAGE_ROW(page, units_time(arena, list.items[i].first_ns),
-                 units_time(arena, list.items[i].later_ns),
-                 units_speedup(arena, ratio_of(&list.items[i])),
-                 symbol_short(arena, list.items[i].name));
+        PAGE_ROW(
+            page, units_time(arena, list.items[i].first_ns),
+            units_time(arena, list.items[i].later_ns),
+            units_speedup(arena, ratio_of(&list.items[i])),
+            page_kernel_cell(page, symbol_short(arena, list.items[i].name), list.items[i].name));
 }
 
 const struct section section_warmup = {

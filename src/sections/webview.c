@@ -43,15 +43,18 @@ void webview_write_page(const struct page *page, struct sink *sink)
 void webview_add_timeline(const struct report *report, struct page *page)
 {
     if (job_has_files(report->job))
-        page_add(page, BLOCK_HEADING, "Timeline (rank %" PRId64 ")", report->job->focus->digest->rank);
+        page_add(page, BLOCK_HEADING, "Timeline (rank %" PRId64 ")",
+                 report->job->focus->digest->rank);
     else
         page_add(page, BLOCK_HEADING, "Timeline");
     if (page->has_timeline)
         page_chart(page, "<div id=\"timeline-root\"></div><noscript><p class=\"note\">The timeline "
                          "needs JavaScript. The rest of the report does not.</p></noscript>\n");
     else
-        page_add(page, BLOCK_NOTE, "%s", trace_lacks_timeline(report->analysis->trace)
-                     ? "The input has no timeline." : "There is no timed GPU work to draw.");
+        page_add(page, BLOCK_NOTE, "%s",
+                 trace_lacks_timeline(report->analysis->trace)
+                     ? "The input has no timeline."
+                     : "There is no timed GPU work to draw.");
 }
 
 /* Tables get as many rows as the budget allows, and never fewer than they have in text. */
@@ -66,7 +69,8 @@ void webview_write(const struct report *report, struct sink *sink)
         longer.more_rows = more_rows[i];
         if (!report->top_kernels_is_given && report->top_kernels)
             longer.top_kernels = report->top_kernels + more_rows[i];
-        page = (struct page){.arena = report->arena, .is_html = true,
+        page = (struct page){.arena = report->arena,
+                             .is_html = true,
                              .has_timeline = report->verdict.device != NULL};
         report_add_blocks(&longer, &page);
         markup = html_of_page(&page, "");
