@@ -17,7 +17,7 @@ define build
 	@cmake --build $(1) -j $(JOBS) >/dev/null
 endef
 
-.PHONY: all demo test test-viewer test-peers fuzz lint format bench install package clean
+.PHONY: all demo test test-viewer test-peers fuzz lint format screenshot bench install package clean
 .NOTPARALLEL:
 
 all:
@@ -79,6 +79,10 @@ lint: $(VENV)/installed $(NODE)/installed
 format: $(VENV)/installed
 	@clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format .
+
+screenshot: all $(NODE)/installed
+	@scripts/setup node browser
+	node scripts/screenshot.js
 
 bench: all
 	@scripts/setup bench

@@ -107,7 +107,7 @@ def test_a_failed_write_is_an_error_and_a_closed_pipe_is_not(gpuscope):
         ([EXAMPLE, "--top-kernels", "-3"], "a whole number"),
         ([EXAMPLE, "--min-duration", "nan"], "a number"),
         ([EXAMPLE, "--range"], "needs a value"),
-        ([EXAMPLE, "--format", "yaml"], "choose text, json or markdown"),
+        ([EXAMPLE, "--format", "yaml"], "choose text, json, markdown, webview or html"),
         ([EXAMPLE, "--window", "1:2"], "with their units"),
         ([EXAMPLE, "--window", "2s:1s"], "does not end after"),
         ([EXAMPLE, "--step-marker", "("], "--step-marker"),

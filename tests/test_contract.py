@@ -70,7 +70,11 @@ def test_every_key_is_in_every_format_in_order(gpuscope, everything):
     everything = (*everything, "--baseline", everything[0])
 
     keys = list(gpuscope.report(*everything))
-    text, markdown = (gpuscope.text(*everything, "--format", name) for name in ("text", "markdown"))
+    text, markdown, html = (
+        gpuscope.text(*everything, "--format", name, "-o", "-")
+        for name in ("text", "markdown", "webview")
+    )
+    cards = re.findall(r'<section class="scard".*?>(?:<h2>(.+?)</h2>)?(.*?)</section>', html, re.S)
 
     assert keys == " ".join(SECTIONS.values()).split()
     for parts in (
@@ -79,6 +83,8 @@ def test_every_key_is_in_every_format_in_order(gpuscope, everything):
     ):
         assert [title.replace("\\", "") for title in parts[1::2]] == titles
         assert all(body.strip() for body in parts[::2])
+    assert [title for title, _ in cards] == ["", "Timeline", *titles]
+    assert all(body.strip() for _, body in cards)
 
 
 def test_a_job_has_its_two_sections_in_every_format(gpuscope, tmp_path):
@@ -88,8 +94,13 @@ def test_a_job_has_its_two_sections_in_every_format(gpuscope, tmp_path):
 
     assert keys[keys.index("recommendations") + 1] == "ranks"
     assert keys[keys.index("copy_calls") + 1] == "communication"
-    for name, heading in (("text", r"^(.+) ─+$"), ("markdown", r"^## (.+)$")):
-        titles = re.findall(heading, gpuscope.text(tmp_path, "--format", name), flags=re.M)
+    for name, heading in (
+        ("text", r"^(.+) ─+$"),
+        ("markdown", r"^## (.+)$"),
+        ("webview", r"<h2>(?!Timeline)(.+)</h2>"),
+    ):
+        output = gpuscope.text(tmp_path, "--format", name, "-o", "-")
+        titles = re.findall(heading, output, flags=re.M)
         assert titles[1] == "Ranks"
         assert titles[titles.index("Copies") + 1].startswith("Communication")
 
@@ -134,9 +145,9 @@ def test_pragmas_are_anchored_at_their_loops(gpuscope, everything):
     )
 
 
-@pytest.mark.parametrize("form", ["text", "markdown", "json"])
+@pytest.mark.parametrize("form", ["text", "markdown", "json", "webview"])
 def test_pragmas_are_hidden_unless_asked_for(gpuscope, everything, form):
-    words = (*everything, "--format", form)
+    words = (*everything, "--format", form, "-o", "-")
 
     shown = gpuscope.text(*words, env={"PERFXPERT_ADVANCED_RECS": "1"})
 

@@ -4,6 +4,7 @@ import { enhanceTable } from "./tables.js";
 import { startTabs } from "./tabs.js";
 
 const COPIED_MS = 1500;
+const READING_LINE = 90; // pixels from the top of the window
 
 /** @returns {Record<string, any>} the data that the page carries */
 export function readPayload() {
@@ -54,8 +55,15 @@ function followScrolling(contents) {
   const links = [...contents.querySelectorAll("a")];
   const sections = links.map((link) => document.getElementById(link.hash.slice(1)));
   const mark = () => {
-    const passed = sections.filter((one) => one && one.getBoundingClientRect().top < 90).length;
-    links.forEach((link, i) => link.setAttribute("aria-current", `${i === Math.max(passed - 1, 0)}`));
+    const passed = sections.filter((one) => one && one.getBoundingClientRect().top < READING_LINE);
+    const current = links[Math.max(passed.length - 1, 0)];
+    if (current.hasAttribute("aria-current")) return;
+    for (const link of links) link.removeAttribute("aria-current");
+    current.setAttribute("aria-current", "true");
+    contents.scrollTo(
+      current.offsetLeft - contents.clientWidth / 3,
+      current.offsetTop - contents.clientHeight / 2,
+    );
   };
   addEventListener("scroll", mark, { passive: true });
   mark();

@@ -6,7 +6,7 @@ const UNFOLDED_UP_TO = 16;
 const FILTERED_FROM = 6;
 
 /** @type {Record<string, number>} */
-const CELL_SCALES = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, min: 60, h: 3600 };
+const CELL_SCALES = { ns: 1e-9, µs: 1e-6, ms: 1e-3, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
 /** @type {Record<string, number>} */
 const CELL_PREFIXES = { k: 1e3, K: 1e3, M: 1e6, G: 1e9, T: 1e12, P: 1e15, E: 1e18 };
 

@@ -313,15 +313,17 @@ static bool is_empty(const struct block *blocks, uint32_t first, uint32_t end)
            blocks[first + 1].kind == BLOCK_NOTE;
 }
 
-static void put_section(const struct pen *pen, uint32_t first, uint32_t end,
-                        struct buffer *contents)
+static void put_section(const struct pen *pen, uint32_t first, uint32_t end, struct buffer *lists)
 {
     const struct block *blocks = pen->page->blocks.items;
     const char *id = section_id(pen, &blocks[first]);
     bool has_heading = blocks[first].kind == BLOCK_HEADING, empty = is_empty(blocks, first, end);
+    struct buffer *contents = &lists[empty];
+    const char *title = has_heading ? blocks[first].text : "Overview";
 
     buffer_format(contents, "<a href=\"#%s\"%s>", id, empty ? " class=\"empty\"" : "");
-    put_inline(contents, "", has_heading ? blocks[first].text : "Overview", "</a>\n");
+    put_escaped(contents, slice_trim((struct slice){title, strcspn(title, "(")}));
+    buffer_put(contents, "</a>\n");
     buffer_format(pen->out, "<section class=\"scard\" id=\"%s\"%s%s>", id,
                   empty ? " data-empty" : "",
                   has_heading ? "" : " aria-label=\"Overview\" data-first");
@@ -339,7 +341,8 @@ static void put_section(const struct pen *pen, uint32_t first, uint32_t end,
 const char *html_of_page(const struct page *page, const char *prefix)
 {
     struct buffer sections = {.arena = page->arena}, all = {.arena = page->arena};
-    struct buffer contents = {.arena = page->arena};
+    /* The styles put the empty sections last, so the contents do. */
+    struct buffer contents[2] = {{.arena = page->arena}, {.arena = page->arena}};
     struct pen pen = {page, prefix, &sections};
     uint32_t count = 0;
 
@@ -349,11 +352,12 @@ const char *html_of_page(const struct page *page, const char *prefix)
             end++;
         if (end == first + 1 && page->blocks.items[first].kind == BLOCK_TITLE)
             continue;
-        put_section(&pen, first, end, &contents);
+        put_section(&pen, first, end, contents);
         count++;
     }
     if (count > 1)
-        buffer_format(&all, "<nav aria-label=\"Contents\">\n%s</nav>\n", buffer_text(&contents));
+        buffer_format(&all, "<nav aria-label=\"Contents\">\n%s%s</nav>\n",
+                      buffer_text(&contents[0]), buffer_text(&contents[1]));
     buffer_format(&all, "<div class=\"cards\" id=\"%scards\">\n", prefix);
     buffer_put(&all, buffer_text(&sections));
     buffer_put(&all, "</div>\n");

@@ -125,7 +125,7 @@ static struct chart_row flame_row(const struct report *report, const struct stal
         const struct stall_class *class = part->worst.class;
         double share_pct = percent(part->stall, kernel->stall);
         const char *label =
-            text_format(arena, "%s %s", class->label, units_percent(arena, share_pct));
+            text_format(arena, "%s %s", units_percent(arena, share_pct), class->label);
 
         if (part->stall > 0)
             *VEC_PUSH(arena, &row.boxes) =

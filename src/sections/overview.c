@@ -163,7 +163,7 @@ static void add_blocks(const struct report *report, struct page *page)
     const struct recommendations *list = &report->recommendations;
 
     add_title(report, page);
-    if (verdict->is_of_kernel)
+    if (verdict->is_of_kernel || page->is_html)
         page_add(page, BLOCK_LEAD, "Verdict: %s", verdict->headline);
     else
         page_add(page, BLOCK_LEAD, "Verdict: %s (%s)", verdict->headline,
@@ -185,9 +185,12 @@ static void add_blocks(const struct report *report, struct page *page)
         const struct recommendation *r = &list->items[i];
 
         links_add_item(report, i, true, page);
+        const char *figure = page_last(page)->figure;
+        bool is_said = figure && strcmp(figure, r->impact) == 0;
         page_add(page, BLOCK_DETAIL, "%s%s", r->issue,
-                 !recommendation_has_gain(r) ? ""
-                                             : text_format(report->arena, " Gain: %s.", r->impact));
+                 is_said || !recommendation_has_gain(r)
+                     ? ""
+                     : text_format(report->arena, " Gain: %s.", r->impact));
     }
 }
 
