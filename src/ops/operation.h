@@ -71,6 +71,7 @@ extern const struct operation operation_paging, operation_thermal, operation_sam
 extern const struct operation operation_diff, operation_ci;
 extern const struct operation operation_protocol, operation_overview, operation_summary,
     operation_import, operation_query;
+extern const struct operation operation_view;
 
 /* Ended by NULL. */
 extern const struct operation *const operations[];

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "evidence/narrative.h"
+#include "sections/links.h"
 #include "sections/source.h"
 #include "sections/versions.h"
 #include "sections/whatif.h"
@@ -155,6 +156,10 @@ static void add_bar(const struct report *report, struct page *page)
              units_time(arena,
                         since_origin(report, time->window.time.start_ns) - time->window.lead_in_ns),
              units_time(arena, since_origin(report, time->window.time.end_ns)));
+    page_link(page, (struct link){.label = "On the timeline",
+                                  .from_ns = since_origin(report, time->window.time.start_ns) -
+                                             time->window.lead_in_ns,
+                                  .to_ns = since_origin(report, time->window.time.end_ns)});
 }
 
 static void add_blocks(const struct report *report, struct page *page)
@@ -163,7 +168,7 @@ static void add_blocks(const struct report *report, struct page *page)
     const struct recommendations *list = &report->recommendations;
 
     add_title(report, page);
-    if (verdict->is_of_kernel || report->analysis->trace->run)
+    if (verdict->is_of_kernel || report->analysis->trace->run || page->is_html)
         page_add(page, BLOCK_LEAD, "Verdict: %s", verdict->headline);
     else
         page_add(page, BLOCK_LEAD, "Verdict: %s (%s)", verdict->headline,
@@ -186,10 +191,13 @@ static void add_blocks(const struct report *report, struct page *page)
     for (uint32_t i = 0; i < MIN(list->count, TOP_CHANGES) && !list->items[i].is_minor; i++) {
         const struct recommendation *r = &list->items[i];
 
-        page_item(page, i + 1, r->suggestion);
+        links_add_item(report, i, true, page);
+        const char *figure = page_last(page)->figure;
+        bool is_said = figure && strcmp(figure, r->impact) == 0;
         page_add(page, BLOCK_DETAIL, "%s%s", r->issue,
-                 !recommendation_has_gain(r) ? ""
-                                             : text_format(report->arena, " Gain: %s.", r->impact));
+                 is_said || !recommendation_has_gain(r)
+                     ? ""
+                     : text_format(report->arena, " Gain: %s.", r->impact));
     }
 }
 
