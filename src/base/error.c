@@ -56,6 +56,11 @@ const char *error_code_name(enum error_code code)
         [ERROR_WRITE] = "write_failed",
         [ERROR_CANCELLED] = "cancelled",
         [ERROR_INTERNAL] = "internal",
+        [ERROR_EXISTS] = "already_exists",
+        [ERROR_IN_BUNDLE] = "inside_bundle",
+        [ERROR_UNVERIFIED] = "verification_failed",
+        [ERROR_OTHER_VERSION] = "derived_by_other_version",
+        [ERROR_MISMATCH] = "semantic_mismatch",
     };
 
     return names[code];

@@ -23,6 +23,11 @@ enum error_code {
     ERROR_WRITE,
     ERROR_CANCELLED,
     ERROR_INTERNAL,
+    ERROR_EXISTS,
+    ERROR_IN_BUNDLE,
+    ERROR_UNVERIFIED,
+    ERROR_OTHER_VERSION,
+    ERROR_MISMATCH,
 };
 
 struct error {

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/sealed.h"
+
 static bool fail(const char *path, struct error *err)
 {
     return error_set(err, ERROR_WRITE,
@@ -45,6 +47,8 @@ struct outfile *outfile_open(struct arena *arena, const char *path, struct error
     struct stat old;
     bool exists = stat(path, &old) == 0;
 
+    if (!sealed_spares(arena, path, SEALED_BY_MANIFEST, err))
+        return NULL;
     out->fd = -1;
     out->path = exists && realpath(path, target) ? target : path; /* keep a symbolic link */
     out->sink.write = sink_write_fd;
@@ -80,6 +84,8 @@ bool outfile_make_folder(struct arena *arena, const char *path, struct error *er
 {
     char *prefix = text_format(arena, "%s/", path);
 
+    if (!sealed_spares(arena, path, SEALED_BY_MANIFEST, err))
+        return false;
     for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (mkdir(prefix, 0777) != 0 && errno != EEXIST)

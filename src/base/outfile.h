@@ -1,4 +1,5 @@
-/* Files that appear whole or not at all. Devices and pipes are written directly. */
+/* Files that appear whole or not at all. Devices and pipes are written directly.
+ * No file or folder is ever made inside a bundle. */
 #ifndef BASE_OUTFILE_H
 #define BASE_OUTFILE_H
 

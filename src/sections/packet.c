@@ -15,11 +15,16 @@ void put_envelope(struct json_writer *w, const char *schema, const struct packet
     jw_text(w, "schema", schema);
     packet_write_tool(w);
     jw_object(w, "input");
-    jw_text(w, "kind", "raw_trace");
+    jw_text(w, "kind", source->receipt ? "verified_bundle" : "raw_trace");
     jw_text(w, "requested_path", source->requested_path);
     jw_text(w, "trace_path", source->trace_path);
-    jw_text(w, "evidence_source", "trace_reconstruction");
-    jw_bool(w, "gpu_identity_bound", false);
+    put_optional(w, "bundle_root", source->bundle_root);
+    jw_text(w, "evidence_source",
+            source->receipt ? "verified_evidence_json" : "trace_reconstruction");
+    jw_bool(w, "gpu_identity_bound",
+            source->receipt && source->packet->gpu->binding == NSIGHT_BOUND);
+    if (source->receipt)
+        receipt_write(w, "verification", source->receipt);
     jw_end(w);
     put_capabilities(w, "capabilities", source->packet);
 }

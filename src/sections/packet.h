@@ -4,6 +4,7 @@
 
 #include "base/json_writer.h"
 #include "evidence/packet.h"
+#include "sections/receipt.h"
 
 #define PACKET_SCHEMA "candle-graph/evidence/5"
 #define PACKET_GRAPH_SCHEMA "candle-graph/graph/5"
@@ -19,6 +20,8 @@ struct packet_source {
     const struct packet *packet;
     const char *requested_path, *trace_path;
     const char *nsight_dir; /* or NULL */
+    const struct receipt *receipt; /* NULL unless the packet is a bundle's */
+    const char *bundle_root;
     bool is_salvaged;
     const char *program; /* for the commands that are suggested */
 };

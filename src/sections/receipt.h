@@ -20,4 +20,8 @@ extern const struct bundle_schemas bundle_schemas[BUNDLE_KINDS];
 
 void receipt_write(struct json_writer *w, const char *key, const struct receipt *receipt);
 
+/* The whole document that says that the bundle at `path` is published. */
+void receipt_write_publication(struct json_writer *w, const char *path, bool is_new,
+                               const struct receipt *receipt);
+
 #endif

@@ -3,6 +3,7 @@
 #define WORKFLOW_BUNDLE_H
 
 #include "base/parallel.h"
+#include "base/sealed.h"
 #include "sections/receipt.h"
 
 #define BUNDLE_TRACE "trace.jsonl"      /* of a run trace */
@@ -26,6 +27,9 @@ bool bundle_is_folder(struct arena *arena, const char *folder);
 
 /* The bundle that `path` is, or lies directly in; NULL if there is none. */
 const char *bundle_root_of(struct arena *arena, const char *path);
+
+/* Whether a manifest may list the path: it is relative, and cannot leave the bundle. */
+bool bundle_path_is_safe(const char *path);
 
 /* Checks the manifest, and every file against it. NULL on failure. `control` may be NULL. */
 const struct bundle *bundle_verify(struct arena *arena, const char *root,
