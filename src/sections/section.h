@@ -40,13 +40,19 @@ extern const struct section section_overview, section_recommendations, section_d
 /* The sections in the order of the report, then NULL. */
 extern const struct section *const report_sections[];
 
+/* Whether the readable formats have it. */
+bool report_shows(const struct report *report, const struct section *section);
+
+/* As bars show them. */
+extern const enum cause causes_in_order[CAUSES];
+
 /* As an item of an open array. */
 void recommendation_write(const struct recommendation *recommendation, struct json_writer *w);
 
 /* How many rows of a table the readable formats show. */
 static inline uint32_t rows_shown(const struct report *report, uint32_t count)
 {
-    return MIN(count, report->is_verbose ? MOST_LISTED : 10);
+    return MIN(count, report->is_verbose ? MOST_LISTED : 10 + report->more_rows);
 }
 
 /* The same for a table with a row for each rank or device, which shows a node or two whole. */
