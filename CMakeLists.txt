@@ -53,14 +53,16 @@ add_custom_command(
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
 file(GLOB record_sources CONFIGURE_DEPENDS src/record/*.c)
-list(REMOVE_ITEM library_sources ${program_sources} ${record_sources})
+list(REMOVE_ITEM library_sources ${program_sources} ${record_sources}
+     ${PROJECT_SOURCE_DIR}/src/ops/capture.c)
 
 add_library(core OBJECT ${library_sources} embedded.c)
 target_include_directories(core PUBLIC src include)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
 
-add_library(library SHARED)
-target_link_libraries(library PRIVATE core)
+add_library(library SHARED src/ops/capture.c)
+target_link_libraries(library PRIVATE core record)
+set_target_properties(library PROPERTIES INSTALL_RPATH $ORIGIN)
 set_target_properties(library PROPERTIES OUTPUT_NAME gpuscope VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 add_executable(gpuscope ${program_sources})
@@ -92,6 +94,9 @@ add_executable(dump_trace EXCLUDE_FROM_ALL tests/tools/dump_trace.c)
 target_link_libraries(dump_trace PRIVATE core)
 add_executable(restore_nsight EXCLUDE_FROM_ALL tests/tools/restore_nsight.c)
 target_link_libraries(restore_nsight PRIVATE core)
+add_executable(capture_step EXCLUDE_FROM_ALL tests/tools/capture_step.c)
+target_link_libraries(capture_step PRIVATE library record)
+add_library(disk_faults MODULE EXCLUDE_FROM_ALL tests/tools/disk_faults.c)
 
 if(GPUSCOPE_TESTS)
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
@@ -121,7 +126,7 @@ endforeach()
 configure_file(cmake/gpuscope.pc.in gpuscope.pc @ONLY)
 configure_file(cmake/gpuscope_record.pc.in gpuscope_record.pc @ONLY)
 install(TARGETS gpuscope library record record_static)
-install(FILES include/gpuscope.h include/gpuscope_record.h TYPE INCLUDE)
+install(FILES include/gpuscope.h include/gpuscope_capture.h include/gpuscope_record.h TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/gpuscope.pc ${PROJECT_BINARY_DIR}/gpuscope_record.pc
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuscope)

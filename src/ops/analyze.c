@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "ops/bundle_input.h"
 #include "sections/payload.h"
-#include "workflow/analyze.h"
 
 #define DEFAULT_TOP_KERNELS 10
 #define LONGEST_MIN_DURATION_US 1e15
@@ -42,9 +42,9 @@ static struct report *make_report(const struct invocation *invocation, const str
     options->min_duration_ns = llround(
         fmin(request_number(request, "min_duration", 0), LONGEST_MIN_DURATION_US) * MICROSECOND);
     options->peaks = peaks_read(invocation->arena, request, err);
-    struct report *report = options->peaks ? workflow_analyze(invocation->arena, inputs,
+    struct report *report = options->peaks ? bundle_input_analyze(invocation, inputs,
                                                               request_text(request, "source_dir"),
-                                                              options, invocation->control, err)
+                                                              options, err)
                                            : NULL;
     if (!report)
         return NULL;

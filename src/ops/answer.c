@@ -1,8 +1,8 @@
 #include "ops/answer.h"
 
 #include "advice/job_advice.h"
+#include "ops/bundle_input.h"
 #include "ops/narrowing.h"
-#include "workflow/analyze.h"
 
 const char *const answer_formats[] = {
     [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_MARKDOWN] = "markdown", NULL};
@@ -28,7 +28,7 @@ struct report *answer_report(const struct invocation *invocation, const char *na
                        &inputs, err) ||
         !narrowing_read(arena, invocation->request, options, err))
         return NULL;
-    return workflow_analyze(arena, &inputs, NULL, options, invocation->control, err);
+    return bundle_input_analyze(invocation, &inputs, NULL, options, err);
 }
 
 struct report *answer_timeline(const struct invocation *invocation, const char *name,

@@ -60,18 +60,52 @@ void gpuscope_cancel(gpuscope_context *context)
     context->control.cancelled = true;
 }
 
+struct attempt {
+    gpuscope_context *context;
+    struct arena *arena;
+    context_work_fn *work;
+    void *arg;
+};
+
+static bool attempt_work(void *arg, struct error *err)
+{
+    const struct attempt *attempt = arg;
+    const struct control *control = &attempt->context->control;
+
+    return control_continue(control, err) && attempt->work(attempt->arena, control, attempt->arg, err);
+}
+
+gpuscope_status context_run(gpuscope_context *context, context_work_fn *work, void *arg)
+{
+    struct attempt attempt = {context, arena_new(&context->budget), work, arg};
+    locale_t outer = uselocale(context->locale);
+
+    context->error = (struct error){0};
+    bool ok = attempt.arena
+                  ? arena_try(attempt.arena, attempt_work, &attempt, &context->error)
+                  : error_set(&context->error, ERROR_NO_MEMORY, "free some memory", "out of memory");
+    arena_free(attempt.arena);
+    uselocale(outer);
+    context->control.cancelled = false;
+    if (ok)
+        context->error = (struct error){0};
+    return ok ? GPUSCOPE_OK : context->error.code == ERROR_USAGE ? GPUSCOPE_USAGE : GPUSCOPE_ERROR;
+}
+
 struct run {
     const struct operation *operation;
     struct invocation invocation;
 };
 
-static bool check_and_run(void *arg, struct error *err)
+static bool check_and_run(struct arena *arena, const struct control *control, void *arg,
+                          struct error *err)
 {
-    const struct run *run = arg;
-    const struct invocation *invocation = &run->invocation;
+    struct run *run = arg;
+    struct invocation *invocation = &run->invocation;
 
-    return control_continue(invocation->control, err) &&
-           request_check(invocation->arena, run->operation, invocation->request, err) &&
+    invocation->arena = arena;
+    invocation->control = control;
+    return request_check(arena, run->operation, invocation->request, err) &&
            run->operation->run(invocation, err) && sink_finish(invocation->out, err);
 }
 
@@ -79,26 +113,16 @@ gpuscope_status operation_run(gpuscope_context *context, const struct operation 
                               const json_t *request, const struct display *display,
                               struct sink *out)
 {
-    struct arena *arena = arena_new(&context->budget);
     bool gate_failed = false;
-    struct run run = {operation, {arena, &context->control, display, request, out, &gate_failed}};
-    locale_t outer = uselocale(context->locale);
+    struct run run = {operation, {NULL, NULL, display, request, out, &gate_failed}};
+    gpuscope_status status = context_run(context, check_and_run, &run);
 
-    context->error = (struct error){0};
-    bool ok =
-        arena ? arena_try(arena, check_and_run, &run, &context->error)
-              : error_set(&context->error, ERROR_NO_MEMORY, "free some memory", "out of memory");
-    arena_free(arena);
-    uselocale(outer);
-    context->control.cancelled = false;
     /* A reader that stops early does not undo a failed gate. */
-    if (gate_failed && (ok || out->failure == EPIPE))
+    if (gate_failed && (status == GPUSCOPE_OK || out->failure == EPIPE))
         return GPUSCOPE_GATE_FAILED;
-    if (ok)
-        return GPUSCOPE_OK;
     if (context->error.code == ERROR_NOT_FOUND && operation->missing_file_is_usage)
         return GPUSCOPE_USAGE;
-    return context->error.code == ERROR_USAGE ? GPUSCOPE_USAGE : GPUSCOPE_ERROR;
+    return status;
 }
 
 gpuscope_status gpuscope_call(gpuscope_context *context, const char *operation, const char *request,

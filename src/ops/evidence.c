@@ -1,4 +1,6 @@
 /* overview, summary and import: a run's evidence, in three sizes. */
+#include "base/json_value.h"
+#include "ops/bundle_input.h"
 #include "ops/evidence_input.h"
 #include "ops/profile_input.h"
 
@@ -68,11 +70,47 @@ static bool run_summary(const struct invocation *invocation, struct error *err)
     return ok;
 }
 
+/* Whether the request is for all that a profile's bundle has stored. */
+static bool asks_stored_profile(const struct invocation *invocation)
+{
+    struct error ignored;
+
+    return request_list_size(invocation->request, "inputs") == 1 &&
+           !request_text(invocation->request, "nsight_dir") &&
+           profile_flags_are_absent(invocation, &ignored) &&
+           bundle_input_is_profile(invocation->arena,
+                                   request_list_item(invocation->request, "inputs", 0));
+}
+
+static bool import_stored_profile(const struct invocation *invocation, struct error *err)
+{
+    struct arena *arena = invocation->arena;
+    const char *root = bundle_root_of(arena, request_list_item(invocation->request, "inputs", 0));
+    const struct bundle *bundle = bundle_verify(arena, root, invocation->control, err);
+    struct evidence_output out;
+    struct slice text;
+
+    if (!bundle || !bundle_read(arena, bundle, BUNDLE_EVIDENCE, &text, err))
+        return false;
+    struct json_parser parser = {.arena = arena,
+                                 .name = bundle_path(arena, bundle, BUNDLE_EVIDENCE),
+                                 .hint = "publish the bundle's recording again",
+                                 .err = err};
+    struct json_value schema = jv_member(jv_document(&parser, text), "schema");
+    jv_expect(schema, strcmp(jv_text(schema), PROFILE_EVIDENCE_SCHEMA) == 0, PROFILE_EVIDENCE_SCHEMA);
+    if (parser.failed || !evidence_open(invocation, false, &out, err))
+        return false;
+    sink_add(out.writer->sink, text);
+    return evidence_close(invocation, &out, err);
+}
+
 static bool run_import(const struct invocation *invocation, struct error *err)
 {
     struct packet_source source;
     struct evidence_output out;
 
+    if (asks_stored_profile(invocation))
+        return import_stored_profile(invocation, err);
     if (!evidence_is_run_trace(invocation))
         return answer_profile(invocation, "import", profile_write_packet, err);
     if (!evidence_load(invocation, PACKET_WHOLE, &source, err) ||

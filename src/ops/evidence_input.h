@@ -14,7 +14,7 @@
 #define EVIDENCE_PARAMETERS \
     {.name = "inputs", .type = PARAMETER_LIST, .letter = 'i', .alias = "--input", \
      .value_name = "INPUT...", .is_positional = true, \
-     .help = "a run trace or its folder; or the profiles of one run or job"}, \
+     .help = "a bundle, a run trace or its folder; or the profiles of one run or job"}, \
     {.name = "nsight_dir", .type = PARAMETER_TEXT, .value_name = "FOLDER", \
      .help = "the Nsight Systems reports of the same run"}, \
     {.name = "salvage", .type = PARAMETER_FLAG, \

@@ -69,6 +69,7 @@ struct operation {
 extern const struct operation operation_analyze, operation_whatif, operation_dag, operation_fusion,
     operation_payload, operation_doctor, operation_schema;
 extern const struct operation operation_paging, operation_thermal, operation_samples;
+extern const struct operation operation_report, operation_verify;
 extern const struct operation operation_diff, operation_ci;
 extern const struct operation operation_protocol, operation_overview, operation_summary,
     operation_import, operation_query;
@@ -87,5 +88,10 @@ const char *parameter_flag(struct arena *arena, const struct parameter *paramete
 gpuscope_status operation_run(gpuscope_context *context, const struct operation *operation,
                               const json_t *request, const struct display *display,
                               struct sink *out);
+
+/* Runs `work` as an operation is run: in an arena of its own, with the error left in the context. */
+typedef bool context_work_fn(struct arena *arena, const struct control *control, void *arg,
+                             struct error *err);
+gpuscope_status context_run(gpuscope_context *context, context_work_fn *work, void *arg);
 
 #endif

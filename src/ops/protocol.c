@@ -1,8 +1,25 @@
 #include "ops/evidence_input.h"
 #include "sections/profile_evidence.h"
 #include "sections/versions.h"
+#include "workflow/profile_bundle.h"
 
 static const struct parameter parameters[] = {EVIDENCE_OUTPUT_PARAMETER, {0}};
+
+static void put_bundle_schemas(struct json_writer *w)
+{
+    const struct bundle_schemas *run = &bundle_schemas[BUNDLE_OF_RUN_TRACE],
+                                *profile = &bundle_schemas[BUNDLE_OF_PROFILE];
+
+    jw_text(w, "bundle", run->bundle);
+    jw_text(w, "bundle_verification", run->verification);
+    jw_text(w, "publication", run->publication);
+    jw_text(w, "verify", run->verify);
+    jw_text(w, "profile_bundle", profile->bundle);
+    jw_text(w, "profile_bundle_verification", profile->verification);
+    jw_text(w, "profile_bundle_request", PROFILE_REQUEST_SCHEMA);
+    jw_text(w, "profile_publication", profile->publication);
+    jw_text(w, "profile_verify", profile->verify);
+}
 
 /* Only what this build reads or writes. */
 static void put_schemas(struct json_writer *w)
@@ -12,6 +29,7 @@ static void put_schemas(struct json_writer *w)
     jw_object(w, "schemas");
     jw_texts(w, "trace_read", traces, COUNT_OF(traces));
     jw_text(w, "trace_write", traces[1]);
+    put_bundle_schemas(w);
     jw_text(w, "graph", PACKET_GRAPH_SCHEMA);
     jw_text(w, "evidence", PACKET_SCHEMA);
     jw_text(w, "summary", PACKET_SUMMARY_SCHEMA);

@@ -31,6 +31,9 @@ void packet_write(struct json_writer *w, const struct packet *packet);
 void packet_write_summary(struct json_writer *w, const struct packet_source *source);
 void packet_write_overview(struct json_writer *w, const struct packet_source *source);
 
+/* For people, as Markdown. */
+void packet_write_report(struct arena *arena, const struct packet *packet, struct sink *sink);
+
 struct packet_selection {
     const char *label, *label_prefix; /* or NULL */
     uint64_t offset, limit;

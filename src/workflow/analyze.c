@@ -7,7 +7,7 @@
 #include "advice/source_advice.h"
 #include "advice/throttling.h"
 #include "evidence/run_verdict.h"
-#include "workflow/job.h"
+#include "workflow/unroot.h"
 
 #define LAST_SECOND_OF_9999 INT64_C(253402300799)
 
@@ -97,6 +97,8 @@ struct report *workflow_analyze(struct arena *arena, const struct inputs *inputs
         loaded.trace = empty_trace(arena, knowledge, control, err);
     else if (!workflow_load_run(arena, inputs, knowledge, options, control, &loaded, err))
         return NULL;
+    if (inputs->hides_root && loaded.trace)
+        unroot(arena, &loaded, inputs->root);
     const struct source_scan *scan =
         loaded.trace && source_dir ? source_scan_folder(arena, source_dir, control, err) : NULL;
     if (!loaded.trace || (source_dir && !scan))

@@ -182,6 +182,17 @@ static bool read_manifest(struct arena *arena, struct bundle *bundle, struct err
     return check_entries(bundle, err);
 }
 
+bool bundle_claims_profile(struct arena *arena, const char *root)
+{
+    struct arena *scratch = arena_child(arena);
+    struct bundle bundle = {.root = root};
+    struct error ignored;
+
+    read_manifest(scratch, &bundle, &ignored);
+    arena_free(scratch);
+    return bundle.receipt.kind == BUNDLE_OF_PROFILE;
+}
+
 struct walk {
     struct arena *arena;
     const struct bundle *bundle;

@@ -28,6 +28,9 @@ bool bundle_is_folder(struct arena *arena, const char *folder);
 /* The bundle that `path` is, or lies directly in; NULL if there is none. */
 const char *bundle_root_of(struct arena *arena, const char *path);
 
+/* Whether its manifest names the schema of a profile's bundle. Verifies nothing. */
+bool bundle_claims_profile(struct arena *arena, const char *root);
+
 /* Whether a manifest may list the path: it is relative, and cannot leave the bundle. */
 bool bundle_path_is_safe(const char *path);
 

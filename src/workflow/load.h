@@ -9,7 +9,8 @@ struct inputs {
     uint32_t count, capacity;
     const char *stall_folder; /* or NULL */
     const char *monitor_log;  /* or NULL. If it cannot be used, that is a note and no error */
-    const char *root;         /* or NULL. A prefix of every item, which the report does not see */
+    const char *root;         /* or NULL. It begins every item, and says nothing of ranks */
+    bool hides_root;          /* the report's paths are relative to it */
     bool salvage;             /* read a run trace that was cut short, as a failed capture */
     bool is_job;              /* the user says that the recordings are ranks of one job */
 };

@@ -70,7 +70,7 @@ static int compare_paths(const void *a, const void *b)
     return strverscmp(((const struct recording *)a)->path, ((const struct recording *)b)->path);
 }
 
-static void sort_files(struct arena *arena, const struct survey *survey, uint32_t count,
+static void sort_files(struct arena *arena, const struct survey *survey, uint32_t count, const char *root,
                        struct recordings *recordings)
 {
     struct strings formats = {0}, shapes = {0};
@@ -95,7 +95,7 @@ static void sort_files(struct arena *arena, const struct survey *survey, uint32_
             is_recording && is_expected && !survey->are_sure[i] && formats.count > 0;
         if (is_recording)
             *VEC_PUSH(arena, recordings) =
-                (struct recording){path, rank_in(path), is_named, is_expected};
+                (struct recording){path, rank_in(path + strlen(root)), is_named, is_expected};
         else if (reader && is_named && !files_is_set_table(path_name(path).at))
             *VEC_PUSH(arena, &recordings->extras) = path;
         else if (reader)
@@ -125,6 +125,6 @@ bool recordings_find(struct arena *arena, const struct inputs *inputs,
                             NEW_ARRAY(arena, bool, files.count)};
     if (!parallel_for(arena, control, files.count, probe_file, &survey, err))
         return false;
-    sort_files(arena, &survey, files.count, recordings);
+    sort_files(arena, &survey, files.count, inputs->root ? inputs->root : "", recordings);
     return true;
 }

@@ -5,9 +5,7 @@
 
 #include "read/run_trace.h"
 #include "workflow/nsight_dir.h"
-
-#define TRACE_NAME "trace.jsonl"
-#define BUNDLE_NAME "bundle.json"
+#include "workflow/run_bundle.h"
 
 static const char *joined(struct arena *arena, const char *folder, const char *name)
 {
@@ -35,8 +33,11 @@ bool run_packet_claims(struct arena *arena, const char *path, const struct contr
 
     if (strcmp(path, "-") == 0 || stat(path, &status) != 0)
         return false;
+    const char *root = bundle_root_of(arena, path);
+    if (root && (root == path || sealed_is(arena, root, SEALED_BY_MANIFEST)))
+        return !bundle_claims_profile(arena, root);
     if (S_ISDIR(status.st_mode))
-        return holds(arena, path, TRACE_NAME) || holds(arena, path, BUNDLE_NAME);
+        return holds(arena, path, BUNDLE_TRACE);
     if (!S_ISREG(status.st_mode))
         return false;
     struct arena *scratch = arena_child(arena);
@@ -50,17 +51,12 @@ bool run_packet_claims(struct arena *arena, const char *path, const struct contr
 static bool check_folder(struct arena *arena, const char *folder, const struct run_request *request,
                          struct error *err)
 {
-    if (holds(arena, folder, BUNDLE_NAME))
-        return error_set(err, ERROR_UNSUPPORTED,
-                         "copy its " TRACE_NAME
-                         " elsewhere, and name its nsight folder with --nsight-dir",
-                         "%s: is a bundle or part of one, and bundles are not read", request->path);
     if (!request->nsight_dir &&
         (holds(arena, folder, "evidence.json") || holds(arena, folder, "nsight")))
         return error_set(
             err, ERROR_UNSUPPORTED,
             "name the reports with --nsight-dir, or copy the trace elsewhere to read it alone",
-            "%s: evidence.json or nsight lies beside the trace with no " BUNDLE_NAME
+            "%s: evidence.json or nsight lies beside the trace with no " BUNDLE_MANIFEST
             ", and its GPU evidence would be dropped",
             request->path);
     return true;
@@ -70,11 +66,11 @@ static bool check_folder(struct arena *arena, const char *folder, const struct r
 static const char *find_trace(struct arena *arena, const struct run_request *request,
                               struct error *err)
 {
-    static const char hint[] = "name a run trace, or a folder that holds " TRACE_NAME;
+    static const char hint[] = "name a run trace, or a folder that holds " BUNDLE_TRACE;
     const char *path = request->path;
     struct stat status;
     bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    const char *trace = is_folder ? joined(arena, path, TRACE_NAME) : path;
+    const char *trace = is_folder ? joined(arena, path, BUNDLE_TRACE) : path;
 
     if (is_folder && !check_folder(arena, path, request, err))
         return NULL;
@@ -93,7 +89,7 @@ static struct nsight_texts texts_of(struct run_labels labels)
     return (struct nsight_texts){labels.items, labels.count, labels.count};
 }
 
-static const struct nsight *load_gpu(struct arena *arena, const char *folder,
+const struct nsight *run_packet_gpu(struct arena *arena, const char *folder,
                                      const struct run_provenance *p, const struct control *control,
                                      struct error *err)
 {
@@ -106,15 +102,40 @@ static const struct nsight *load_gpu(struct arena *arena, const char *folder,
     return nsight_dir_load(arena, folder, &run, control, err);
 }
 
+static bool load_bundle(struct arena *arena, const char *root, const struct run_request *request,
+                        const struct control *control, struct packet_source *source,
+                        struct error *err)
+{
+    if (request->nsight_dir)
+        return error_set(err, ERROR_UNSUPPORTED, "leave out --nsight-dir",
+                         "%s: a bundle's GPU evidence was fixed when it was published", root);
+    const struct bundle *bundle = bundle_verify(arena, root, control, err);
+    if (!bundle)
+        return false;
+    *source = (struct packet_source){
+        .arena = arena,
+        .packet = run_bundle_packet(arena, bundle, request->parts, control, err),
+        .requested_path = request->path,
+        .trace_path = bundle_path(arena, bundle, BUNDLE_TRACE),
+        .receipt = &bundle->receipt,
+        .bundle_root = root,
+    };
+    return source->packet != NULL;
+}
+
 bool run_packet_load(struct arena *arena, const struct run_request *request,
                      const struct control *control, struct packet_source *source, struct error *err)
 {
+    const char *root = bundle_root_of(arena, request->path);
+
+    if (root)
+        return load_bundle(arena, root, request, control, source, err);
     const char *path = find_trace(arena, request, err);
     struct input *input = path ? input_open(arena, path, control, err) : NULL;
     const struct run_trace *run =
         input ? run_trace_read(arena, input, request->salvage, err) : NULL;
     const struct nsight *gpu =
-        run ? load_gpu(arena, request->nsight_dir, &run->provenance, control, err) : NULL;
+        run ? run_packet_gpu(arena, request->nsight_dir, &run->provenance, control, err) : NULL;
 
     if (!gpu)
         return false;

@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "sections/packet.h"
 
-/* Whether the path is a run trace, its folder or a bundle; sound or not. Reads no pipe. */
+/* Whether the path is a run trace, its folder or its bundle; sound or not. Reads no pipe. */
 bool run_packet_claims(struct arena *arena, const char *path, const struct control *control);
 
 struct run_request {
@@ -15,7 +15,12 @@ struct run_request {
     unsigned parts;
 };
 
-/* Leaves `program` for the caller to set. */
+/* The GPU evidence in `folder`, which may be NULL, about that run. NULL only if it is cancelled. */
+const struct nsight *run_packet_gpu(struct arena *arena, const char *folder,
+                                    const struct run_provenance *p, const struct control *control,
+                                    struct error *err);
+
+/* A bundle is verified, and gives its stored packet. Leaves `program` for the caller to set. */
 bool run_packet_load(struct arena *arena, const struct run_request *request,
                      const struct control *control, struct packet_source *source,
                      struct error *err);
