@@ -96,7 +96,7 @@ export function enhanceTable(table) {
     let matches = 0;
     for (const row of table.tBodies[0].rows) {
       const text = words.length ? [...row.cells].map((cell) => cell.textContent).join(" ") : "";
-      const isMatch = words.every((word) => text.toLowerCase().includes(word));
+      const isMatch = !row.hasAttribute("data-excluded") && words.every((word) => text.toLowerCase().includes(word));
       matches += Number(isMatch);
       row.hidden = !isMatch || (isFolded && matches > FOLDED_ROWS);
     }

@@ -18,8 +18,8 @@ const char *evidence_program(const struct invocation *invocation)
     return invocation->display->program ? invocation->display->program : "gpuscope";
 }
 
-bool evidence_load(const struct invocation *invocation, unsigned parts,
-                   struct packet_source *source, struct error *err)
+static bool load(const struct invocation *invocation, unsigned parts, bool takes_file_alone,
+                 struct packet_source *source, struct error *err)
 {
     const json_t *request = invocation->request;
     size_t count = request_list_size(request, "inputs");
@@ -29,12 +29,24 @@ bool evidence_load(const struct invocation *invocation, unsigned parts,
                          "one input is needed, and %zu were given", count);
     struct run_request run = {request_list_item(request, "inputs", 0),
                               request_text(request, "nsight_dir"), request_flag(request, "salvage"),
-                              parts};
+                              parts, takes_file_alone};
     if (!profile_flags_are_absent(invocation, err) ||
         !run_packet_load(invocation->arena, &run, invocation->control, source, err))
         return false;
     source->program = evidence_program(invocation);
     return true;
+}
+
+bool evidence_load(const struct invocation *invocation, unsigned parts,
+                   struct packet_source *source, struct error *err)
+{
+    return load(invocation, parts, false, source, err);
+}
+
+bool evidence_load_to_view(const struct invocation *invocation, struct packet_source *source,
+                           struct error *err)
+{
+    return load(invocation, PACKET_WHOLE, true, source, err);
 }
 
 static bool spares_inputs(const struct invocation *invocation, const char *path, struct error *err)

@@ -11,12 +11,14 @@
 #define EVIDENCE_OUTPUT_PARAMETER \
     {.name = "output", .type = PARAMETER_TEXT, .letter = 'o', .value_name = "FILE", \
      .effects = EFFECT_WRITES, .help = "write to this file, creating its folder"}
+#define NSIGHT_DIR_PARAMETER \
+    {.name = "nsight_dir", .type = PARAMETER_TEXT, .value_name = "FOLDER", \
+     .help = "the Nsight Systems reports of the same run"}
 #define EVIDENCE_PARAMETERS \
     {.name = "inputs", .type = PARAMETER_LIST, .letter = 'i', .alias = "--input", \
      .value_name = "INPUT...", .is_positional = true, \
      .help = "a run trace or its folder; or the profiles of one run or job"}, \
-    {.name = "nsight_dir", .type = PARAMETER_TEXT, .value_name = "FOLDER", \
-     .help = "the Nsight Systems reports of the same run"}, \
+    NSIGHT_DIR_PARAMETER, \
     {.name = "salvage", .type = PARAMETER_FLAG, \
      .help = "read a run trace that a crash cut short, as a failed capture"}, \
     NARROWING_PARAMETERS, \
@@ -29,6 +31,10 @@ bool evidence_is_run_trace(const struct invocation *invocation);
 /* Loads the one input as a run trace, with these parts of its packet. */
 bool evidence_load(const struct invocation *invocation, unsigned parts,
                    struct packet_source *source, struct error *err);
+
+/* The same with all parts, by the rules of `view`. */
+bool evidence_load_to_view(const struct invocation *invocation, struct packet_source *source,
+                           struct error *err);
 
 /* The name that we were invoked by. */
 const char *evidence_program(const struct invocation *invocation);

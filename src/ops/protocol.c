@@ -1,5 +1,6 @@
 #include "ops/evidence_input.h"
 #include "sections/profile_evidence.h"
+#include "sections/run_page.h"
 #include "sections/versions.h"
 
 static const struct parameter parameters[] = {EVIDENCE_OUTPUT_PARAMETER, {0}};
@@ -24,7 +25,7 @@ static void put_schemas(struct json_writer *w)
     jw_text(w, "profile_evidence", PROFILE_EVIDENCE_SCHEMA);
     jw_text(w, "profile_query", PROFILE_QUERY_SCHEMA);
     jw_text(w, "analysis", ANALYSIS_SCHEMA);
-    jw_null(w, "viewer");
+    jw_text(w, "viewer", RUN_PAGE_SCHEMA);
     jw_end(w);
 }
 

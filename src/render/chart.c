@@ -67,8 +67,7 @@ void chart_put_line(struct buffer *out, const char *style, double x1_pct, double
                   style, x1_pct, y1, x2_pct, y2);
 }
 
-/* 1, 2 or 5 times a power of ten, of which `top` takes at most five. */
-static double tick_size(double top)
+double chart_tick_size(double top)
 {
     double power = pow(10, floor(log10(top / 5)));
 
@@ -80,7 +79,7 @@ void chart_add_columns(struct page *page, const struct chart_columns *columns)
     struct arena *arena = page->arena;
     const struct marks *marks = &columns->marks;
     struct buffer out = chart_begin(page, &columns->chart, COLUMNS_HEIGHT + LABEL_HEIGHT);
-    double tick = tick_size(fmax(columns->top_ns, 5));
+    double tick = chart_tick_size(fmax(columns->top_ns, 5));
     int ticks = (int)fmax(ceil(columns->top_ns / tick), 1);
     double scale = COLUMNS_HEIGHT / (ticks * tick),
            width = 100.0 / MAX(marks->count, FEWEST_COLUMNS);

@@ -81,6 +81,8 @@ struct chart_roofline {
 void chart_add_roofline(struct page *page, const struct chart_roofline *roofline);
 
 /* What those are drawn with. */
+/* 1, 2 or 5 times a power of ten, of which `top` takes at most five. */
+double chart_tick_size(double top);
 struct buffer chart_begin(struct page *page, const struct chart *chart, unsigned height);
 /* `after` is markup that follows the drawing. */
 void chart_end(struct page *page, const struct chart *chart, struct buffer *out, const char *after);

@@ -55,7 +55,7 @@ static bool check_folder(struct arena *arena, const char *folder, const struct r
                          "copy its " TRACE_NAME
                          " elsewhere, and name its nsight folder with --nsight-dir",
                          "%s: is a bundle or part of one, and bundles are not read", request->path);
-    if (!request->nsight_dir &&
+    if (!request->nsight_dir && !request->takes_file_alone &&
         (holds(arena, folder, "evidence.json") || holds(arena, folder, "nsight")))
         return error_set(
             err, ERROR_UNSUPPORTED,
@@ -83,6 +83,9 @@ static const char *find_trace(struct arena *arena, const struct run_request *req
                   strerror(errno));
     else if (!S_ISREG(status.st_mode))
         error_set(err, ERROR_UNREADABLE, hint, "%s: is not a regular file", trace);
+    else if (is_folder && request->takes_file_alone)
+        error_set(err, ERROR_UNSUPPORTED, "name the " TRACE_NAME " in it",
+                  "%s: is a folder, but no bundle", path);
     else if (is_folder || check_folder(arena, folder_of(arena, path), request, err))
         return trace;
     return NULL;

@@ -13,6 +13,8 @@ struct run_request {
     const char *nsight_dir; /* or NULL */
     bool salvage;
     unsigned parts;
+    bool
+        takes_file_alone; /* a raw trace is named by its file, and what lies beside it is ignored */
 };
 
 /* Leaves `program` for the caller to set. */
