@@ -7,6 +7,7 @@
 
 struct pattern {
     regex_t regex;
+    const char *text;
 };
 
 static void release(void *regex)
@@ -49,7 +50,13 @@ const struct pattern *pattern_compile(struct arena *arena, const char *text, con
         return NULL;
     }
     arena_defer(arena, release, &pattern->regex);
+    pattern->text = text_copy(arena, slice_of(text));
     return pattern;
+}
+
+const char *pattern_text(const struct pattern *pattern)
+{
+    return pattern->text;
 }
 
 bool pattern_matches(const struct pattern *pattern, const char *text)

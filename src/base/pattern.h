@@ -10,6 +10,7 @@ struct pattern;
 const struct pattern *pattern_compile(struct arena *arena, const char *text, const char *what,
                                       struct error *err);
 bool pattern_matches(const struct pattern *pattern, const char *text);
+const char *pattern_text(const struct pattern *pattern); /* as it was given */
 
 /* A regular expression, in any common dialect, that matches `text` literally. */
 const char *pattern_escape(struct arena *arena, const char *text);
