@@ -82,12 +82,11 @@ export class Timeline {
     this.select(null);
     this.frame(...model.data.opening);
     this.resize();
-    this.scrollToJudged();
     new ResizeObserver(() => requestAnimationFrame(() => this.resize())).observe(this.scroller);
   }
 
   toolbar() {
-    const { data, tracks } = this.scene.model;
+    const { data } = this.scene.model;
     const path = tlButton("Critical path", () => {
       this.scene.showsPath = !this.scene.showsPath;
       path.setAttribute("aria-pressed", String(this.scene.showsPath));
@@ -108,8 +107,8 @@ export class Timeline {
     const movers = tlElement(
       "div",
       {},
-      tracks.some((track) => track.kind === "stream") ? path : "",
-      data.opening_title ? tlButton(data.opening_title, () => this.frame(...data.opening)) : "",
+      path,
+      tlButton(data.opening_title, () => this.frame(...data.opening)),
       tlButton("Whole run", () => this.frame(...data.extent)),
       tlButton("−", () => this.zoom(2, this.pivot()), { "aria-label": "Zoom out" }),
       tlButton("+", () => this.zoom(0.5, this.pivot()), { "aria-label": "Zoom in" }),
@@ -119,12 +118,15 @@ export class Timeline {
 
   resize() {
     const { scene } = this;
+    const wasHidden = !scene.width;
     this.sheet.style.height = `${tlLayOut(scene)}px`;
     scene.width = this.scroller.clientWidth;
     scene.height = this.scroller.clientHeight;
     scene.gutter = scene.width < 560 ? 76 : 136;
     this.canvas.style.height = `${scene.height}px`;
-    if (scene.width > scene.gutter) tlDrawOverview(this.overview, scene);
+    if (scene.width <= scene.gutter) return;
+    if (wasHidden && !scene.selected) this.scrollToJudged();
+    tlDrawOverview(this.overview, scene);
     this.redraw();
   }
 
@@ -159,7 +161,7 @@ export class Timeline {
     this.lens.style.width = `${right - left}%`;
     this.root.dataset.viewFrom = String(Math.round(scene.from));
     this.root.dataset.viewTo = String(Math.round(scene.to));
-    this.stretch.textContent = `${tlTime(length)} in view; time counts from ${scene.model.data.origin}`;
+    this.stretch.textContent = `${tlTime(length)} in view; time counts from the first GPU operation`;
     this.tip.hidden = true;
     this.adviseWindow();
     this.redraw();
@@ -346,12 +348,8 @@ export class Timeline {
 
 /** Fills `root` with the timeline, and makes links of the page's elements that have `data-from`
  * and `data-to`, or `data-find`.
- * @param {HTMLElement} root @param {import("./timeline_model.js").TlData | null} data */
+ * @param {HTMLElement} root @param {import("./timeline_model.js").TlData} data */
 export function mountTimeline(root, data) {
-  if (!data) {
-    root.replaceChildren(tlElement("p", { class: "tl-note" }, "This input has no timed events to draw."));
-    return;
-  }
   const timeline = new Timeline(root, data);
   document.addEventListener("click", (event) => {
     const link = event.target instanceof Element && event.target.closest("[data-from][data-to], [data-find]");

@@ -381,9 +381,8 @@ export function tlDrawOverview(canvas, scene) {
   const size = { width: canvas.clientWidth, height: canvas.clientHeight, gutter: 0 };
   const whole = { ...scene, ...size, from, to: Math.max(to, from + 1), matches: null, showsPath: false };
   const pen = tlPen(canvas, whole);
-  const judged = scene.model.tracks.filter((track) => track.is_judged);
   tlHatchSummarised(pen, whole, 0);
-  for (const track of judged.length ? judged : scene.model.tracks) {
+  for (const track of scene.model.tracks.filter((track) => track.is_judged)) {
     const y = track.kind === "gaps" ? 2 : 15;
     tlDrawSummary(pen, whole, track, y, 12);
     if (track.count) tlDrawLane(pen, whole, track, 0, y, 12);

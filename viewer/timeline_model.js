@@ -21,14 +21,13 @@
  * @property {number} long_ns
  * @property {number} most_events
  * @property {TlSpan[]} detailed
- * @property {string | null} command
+ * @property {string} command
  */
 /**
  * @typedef {object} TlData
- * @property {string} origin
  * @property {TlSpan} extent
  * @property {TlSpan} opening
- * @property {string | null} opening_title
+ * @property {string} opening_title
  * @property {{rank: number, ranks: number, file: string}} [job]
  * @property {TlPackedTrack[]} tracks
  * @property {string[]} names

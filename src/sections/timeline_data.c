@@ -48,7 +48,7 @@ struct packer {
     struct json_writer *w;
     struct tracks tracks;
     struct timeline_detail detail;
-    int64_t origin_ns, bin_ns;
+    int64_t bin_ns;
     uint32_t bins;
     int64_t *path_ns; /* for each operation: 1 more than its time on the critical path, or 0 */
     struct strings names;
@@ -107,10 +107,10 @@ static unsigned tag_of(const struct packer *p, const struct track *track, uint32
     if (track->kind == TRACK_CALLS) {
         enum call_kind kind = call_kind(p->trace, row);
 
-        return kind == CALL_SYNCHRONIZATION                          ? TAG_WAITING_CALL
-               : kind == CALL_ALLOCATION                             ? TAG_ALLOCATION_CALL
+        return kind == CALL_SYNCHRONIZATION                           ? TAG_WAITING_CALL
+               : kind == CALL_ALLOCATION                              ? TAG_ALLOCATION_CALL
                : call_first_op(p->trace, track->rows.order[position]) ? TAG_LAUNCH_CALL
-                                                                     : TAG_CALL;
+                                                                      : TAG_CALL;
     }
     const struct gpu_op *op = row;
     return op->kind == OP_COPY                  ? CAUSE_COPIES
@@ -159,11 +159,11 @@ static struct row row_of(struct packer *p, const struct track *track, uint32_t p
     if (track->kind == TRACK_SPANS) {
         const struct span_time *span = row;
 
-        return (struct row){span->is_range && span->span->detail
-                                ? range_full_name(p->arena, p->trace, span->span->name,
-                                                  span->span->detail)
-                                : trace_text(p->trace, span->span->name),
-                            NONE, span->gpu_ops, span->gpu_ns};
+        return (struct row){
+            span->is_range && span->span->detail
+                ? range_full_name(p->arena, p->trace, span->span->name, span->span->detail)
+                : trace_text(p->trace, span->span->name),
+            NONE, span->gpu_ops, span->gpu_ns};
     }
     if (track->kind == TRACK_CALLS)
         return (struct row){trace_text(p->trace, ((const struct call *)row)->name), index,
@@ -263,7 +263,7 @@ static void write_tracks(struct packer *p)
         jw_text(p->w, "kind", kinds[track->kind]);
         jw_text(p->w, "group", track->group);
         jw_text(p->w, "label", track->label);
-        jw_bool(p->w, "is_judged", judged && judged->device == track->device);
+        jw_bool(p->w, "is_judged", judged->device == track->device);
         write_rows(p, track, scratch);
         if (p->kept - kept < track->rows.count)
             write_summary(p, track, scratch);
@@ -276,8 +276,8 @@ static void write_tracks(struct packer *p)
 static void write_time(const struct packer *p, const char *key, struct interval time)
 {
     jw_array(p->w, key);
-    jw_int(p->w, NULL, time.start_ns - p->origin_ns);
-    jw_int(p->w, NULL, time.end_ns - p->origin_ns);
+    jw_int(p->w, NULL, time.start_ns - p->view->origin_ns);
+    jw_int(p->w, NULL, time.end_ns - p->view->origin_ns);
     jw_end(p->w);
 }
 
@@ -387,15 +387,13 @@ static void write_levels(const struct packer *p)
     for (uint32_t i = 0; i < p->detail.windows.count; i++)
         write_time(p, NULL, p->detail.windows.items[i]);
     jw_end(p->w);
-    jw_text(p->w, "command", p->report->verdict.device ? view_command(p) : NULL);
+    jw_text(p->w, "command", view_command(p));
     jw_end(p->w);
 }
 
 static void trace_path(struct packer *p)
 {
     p->path_ns = NEW_ARRAY(p->arena, int64_t, p->trace->ops.count);
-    if (!p->report->analysis->devices.rows.count)
-        return;
     struct arena *scratch = arena_child(p->arena);
     int64_t duration_ns;
     struct path path = analysis_path(scratch, p->report->analysis, true, &duration_ns);
@@ -411,19 +409,14 @@ static void trace_path(struct packer *p)
 static void write_timeline(struct packer *p)
 {
     const struct job *job = p->report->job;
-    struct timeline_opening opening = timeline_opening(p->report, &p->tracks);
+    struct timeline_opening opening = timeline_opening(p->report);
     int64_t length_ns = interval_length(p->tracks.extent);
-    bool has_gpu_work = false;
 
-    for (uint32_t i = 0; i < p->trace->ops.count && !has_gpu_work; i++)
-        has_gpu_work = !(p->trace->ops.items[i].flags & OP_UNTIMED);
-    p->origin_ns = has_gpu_work ? p->view->origin_ns : p->tracks.extent.start_ns;
     p->detail = timeline_detail(p->arena, p->report, &p->tracks, opening.time);
     p->bin_ns = length_ns / MAX(MIN(MOST_BINS_IN_ALL / p->tracks.list.count, MOST_BINS), 16) + 1;
     p->bins = (uint32_t)(length_ns / p->bin_ns + 1);
     p->launch_ids = arena_indexes(p->arena, p->trace->launches.count);
     jw_object(p->w, "timeline");
-    jw_text(p->w, "origin", has_gpu_work ? "the first GPU operation" : "the first event");
     write_time(p, "extent", p->tracks.extent);
     write_time(p, "opening", opening.time);
     jw_text(p->w, "opening_title", opening.what);
@@ -445,6 +438,10 @@ static void write_timeline(struct packer *p)
 
 void timeline_write_data(const struct report *report, struct json_writer *w)
 {
+    if (!report->verdict.device) {
+        jw_null(w, "timeline");
+        return;
+    }
     struct packer p = {.arena = arena_child(report->arena),
                        .report = report,
                        .view = &report->analysis->view,
@@ -453,9 +450,6 @@ void timeline_write_data(const struct report *report, struct json_writer *w)
 
     trace_path(&p);
     p.tracks = timeline_tracks(p.arena, report->analysis);
-    if (p.tracks.rows)
-        write_timeline(&p);
-    else
-        jw_null(w, "timeline");
+    write_timeline(&p);
     arena_free(p.arena);
 }

@@ -5,7 +5,7 @@
 #include "base/json_writer.h"
 #include "sections/report.h"
 
-/* Writes the member "timeline" of the open object: null if nothing in view has a time. */
+/* Writes the member "timeline" of the open object: null if no timed GPU work is in view. */
 void timeline_write_data(const struct report *report, struct json_writer *w);
 
 #endif

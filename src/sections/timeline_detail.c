@@ -36,12 +36,9 @@ static const struct step *typical_step(const struct step_series *series)
     return best;
 }
 
-struct timeline_opening timeline_opening(const struct report *report, const struct tracks *tracks)
+struct timeline_opening timeline_opening(const struct report *report)
 {
     const struct device_time *device = report->verdict.device;
-
-    if (!device)
-        return (struct timeline_opening){tracks->extent, NULL};
     const struct step *step = typical_step(device->window.series);
     if (step) {
         struct interval both = interval_hull(step->host, step->work.hull);
@@ -60,10 +57,10 @@ struct timeline_opening timeline_opening(const struct report *report, const stru
             interval_hull(timeline_time(&ops, first), timeline_time(&ops, first + OPENING_OPS)),
             "Typical stretch"};
     }
-    return (struct timeline_opening){
-        steady, device->window.basis == STEADY_GIVEN   ? "Chosen window"
-                : device->window.basis == STEADY_WHOLE ? "GPU work"
-                                                       : "Steady state"};
+    return (struct timeline_opening){steady, device->window.basis == STEADY_GIVEN ? "Chosen window"
+                                             : device->window.basis == STEADY_WHOLE
+                                                 ? "GPU work"
+                                                 : "Steady state"};
 }
 
 static int64_t rows_starting_in(const struct tracks *tracks, struct interval time)
@@ -80,7 +77,8 @@ static int64_t rows_starting_in(const struct tracks *tracks, struct interval tim
 }
 
 /* `core` with equal margins, as wide as `most` rows allow; or as much of its start as they do. */
-static struct interval window_around(const struct tracks *tracks, struct interval core, int64_t most)
+static struct interval window_around(const struct tracks *tracks, struct interval core,
+                                     int64_t most)
 {
     bool fits = rows_starting_in(tracks, core) <= most;
     struct interval best = {core.start_ns, fits ? core.end_ns : core.start_ns};
@@ -91,9 +89,9 @@ static struct interval window_around(const struct tracks *tracks, struct interva
         struct interval tried = {core.start_ns, core.start_ns + (fits ? 0 : ns)};
 
         if (fits)
-            tried = (struct interval){
-                core.start_ns - MIN(ns, core.start_ns - tracks->extent.start_ns),
-                core.end_ns + MIN(ns, tracks->extent.end_ns - core.end_ns)};
+            tried =
+                (struct interval){core.start_ns - MIN(ns, core.start_ns - tracks->extent.start_ns),
+                                  core.end_ns + MIN(ns, tracks->extent.end_ns - core.end_ns)};
         if (rows_starting_in(tracks, tried) <= most) {
             best = tried;
             low = ns;
@@ -180,9 +178,13 @@ static void keep_longest_launches(struct arena *arena, const struct analysis *an
              interval_length(op->time) > interval_length(trace->ops.items[*best].time)))
             *best = i;
     }
-    for (uint32_t i = 0; i < MIN(analysis->kernels.all.count, MOST_NAMES); i++)
-        if (longest[analysis->kernels.all.items[i].name] != NONE)
-            detail->has_op[longest[analysis->kernels.all.items[i].name]] = true;
+    for (uint32_t i = 0; i < MIN(analysis->kernels.all.count, MOST_NAMES); i++) {
+        uint32_t name =
+            strings_find(&trace->strings, slice_of(analysis->kernels.all.items[i].name));
+
+        if (name != NONE && longest[name] != NONE)
+            detail->has_op[longest[name]] = true;
+    }
 }
 
 /* Keeps the first work of each call that is kept, and then the call of all work that is. */

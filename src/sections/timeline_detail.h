@@ -13,12 +13,13 @@ struct timeline_opening {
     const char *what; /* "Typical step" */
 };
 
-struct timeline_opening timeline_opening(const struct report *report, const struct tracks *tracks);
+/* There must be GPU work in view. */
+struct timeline_opening timeline_opening(const struct report *report);
 
 struct timeline_detail {
     bool is_whole; /* if so, the rest is not set */
     struct interval_set windows;
-    int64_t long_ns;          /* rows this long are kept everywhere */
+    int64_t long_ns;         /* rows this long are kept everywhere */
     bool *has_op, *has_call; /* kept too: the other ends of links, and each name's longest launch */
 };
 

@@ -180,17 +180,16 @@ static void add_threads(struct sorter *s)
         struct timeline above = groups_timeline(&of_spans, i, spans.items, sizeof *spans.items);
         struct timeline calls =
             groups_timeline(&of_calls, i, trace->calls.items, sizeof(struct call));
-        const char *group =
-            with_rank(s, rank,
-                      thread->tid == UNKNOWN
-                          ? "Host thread"
-                          : text_format(s->arena, "Host thread %" PRId64, thread->tid));
+        const char *group = with_rank(
+            s, rank,
+            thread->tid == UNKNOWN ? "Host thread"
+                                   : text_format(s->arena, "Host thread %" PRId64, thread->tid));
         struct placed placed = {.key = {rank == UNKNOWN ? INT64_MAX : rank, PLACE_HOST,
                                         thread->process, -(int64_t)calls.count, thread->tid}};
 
-        placed.track = (struct track){TRACK_SPANS, group,
-                                      trace->operators.count ? "Ranges, operators" : "Ranges", NONE,
-                                      above};
+        placed.track =
+            (struct track){TRACK_SPANS, group,
+                           trace->operators.count ? "Ranges, operators" : "Ranges", NONE, above};
         if (above.count)
             place(s, placed);
         placed.track = (struct track){TRACK_CALLS, group, "API calls", NONE, calls};

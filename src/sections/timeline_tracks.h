@@ -21,8 +21,8 @@ struct track {
 };
 
 struct tracks {
-    VEC(struct track) list;  /* for each rank: its steps, its GPUs, then its threads */
-    struct interval extent;  /* of all their rows */
+    VEC(struct track) list; /* for each rank: its steps, its GPUs, then its threads */
+    struct interval extent; /* of all their rows */
     int64_t rows;
 };
 
