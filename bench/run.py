@@ -128,12 +128,20 @@ def bench_native_report() -> bool:
     return subprocess.run([sys.executable, ROOT / "bench" / "native_report.py"]).returncode == 0
 
 
+def bench_page() -> bool:
+    path = tiled("nvidia/nsys-sqlite/2024.6_a4500_pytorch_cnn.sqlite", "cnn-x1000.sqlite", 1000)
+    page = path.with_suffix(".html")
+    cost = run_once([GPUSCOPE, "view", path, "--output", page])
+    print(f"\n{page.name}, written in {cost.seconds:.2f} s and {cost.megabytes:.0f} MB", flush=True)
+    return subprocess.run(["node", ROOT / "bench" / "page.js", page]).returncode == 0
+
+
 def main() -> int:
     if not (CORPUS.parent / "tools" / "tile-trace").exists():
         sys.exit(f"The benchmarks need the corpus, and {CORPUS} is not it. Set GPUSCOPE_CORPUS.")
     WORK.mkdir(parents=True, exist_ok=True)
     print(f"{len(os.sched_getaffinity(0))} cores; medians of {RUNS} warm runs")
-    results = [bench() for bench in (bench_nsys, bench_native_report, bench_pytorch)]
+    results = [bench() for bench in (bench_nsys, bench_native_report, bench_pytorch, bench_page)]
     return 0 if all(results) else 1
 
 

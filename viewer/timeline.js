@@ -48,7 +48,7 @@ export class Timeline {
     });
     this.sheet = tlElement("div", {}, this.canvas);
     this.scroller = tlElement("div", { class: "tl-scroller", tabindex: "-1" }, this.sheet);
-    this.overview = tlElement("canvas", { "aria-hidden": "true", title: "The whole run" });
+    this.overview = tlElement("canvas", { "aria-hidden": "true", title: "The GPU's whole span. Click to go there." });
     this.lens = tlElement("div", { class: "tl-lens" });
     this.tip = tlElement("div", { class: "tl-tip", hidden: "", "aria-hidden": "true" });
     this.search = tlElement("input", { type: "search", placeholder: "Find a kernel, call or range", "aria-label": "Search the timeline" });
@@ -150,12 +150,13 @@ export class Timeline {
   show(from, to) {
     const { scene } = this;
     const [first, last] = scene.model.data.extent;
-    const margin = Math.max((last - first) * 0.03, TL_NARROWEST_NS);
-    const length = Math.max(TL_NARROWEST_NS, Math.min(to - from, last - first + 2 * margin));
+    const length = Math.max(TL_NARROWEST_NS, Math.min(to - from, (last - first) * 1.06));
+    const margin = Math.min(length / 6, Math.max((last - first) * 0.03, TL_NARROWEST_NS));
     scene.from = Math.max(first - margin, Math.min((from + to - length) / 2, last + margin - length));
     scene.to = scene.from + length;
+    const [start, end] = scene.model.data.gpu_span;
     const [left, right] = [scene.from, scene.to].map((time) =>
-      Math.max(0, Math.min((100 * (time - first)) / (last - first || 1), 100)),
+      Math.max(0, Math.min((100 * (time - start)) / (end - start || 1), 100)),
     );
     this.lens.style.left = `min(${left}%, 100% - 4px)`;
     this.lens.style.width = `${right - left}%`;

@@ -1,4 +1,5 @@
 // The words around the timeline: an event's details, the legend, and what is summarised.
+import { makeButton } from "./dom.js";
 import { tlAround, tlCount, tlExactTime, tlShortName, tlTime } from "./timeline_model.js";
 
 /**
@@ -33,8 +34,8 @@ export function tlElement(tag, attributes, ...children) {
 
 /** @param {string} text @param {() => void} act @param {Record<string, string>} [attributes] */
 export function tlButton(text, act, attributes = {}) {
-  const button = tlElement("button", { type: "button", ...attributes }, text);
-  button.addEventListener("click", act);
+  const button = makeButton(text, act);
+  for (const [name, value] of Object.entries(attributes)) button.setAttribute(name, value);
   return button;
 }
 

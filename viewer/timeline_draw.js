@@ -42,9 +42,9 @@ const TL_TINTS = {
   memset: ["cause-copies", 0.7],
   graph: ["cause-kernels", 0.8],
   range: ["accent", 0.3],
-  operator: ["muted", 0.34],
+  operator: ["muted", 0.42],
   call: ["muted", 0.5],
-  launch_call: ["cause-launch", 0.6],
+  launch_call: ["cause-launch", 0.85],
   waiting_call: ["cause-synchronization", 0.6],
   allocation_call: ["cause-allocation", 0.6],
   step: ["fg", 0.2],
@@ -122,7 +122,7 @@ function tlColumns(pen, scene, track, y, height) {
   const flush = () => {
     if (column < 0) return;
     const strength = Math.min(faintest + cover, 1);
-    const isPicked = isLit && (scene.matches || scene.showsPath);
+    const isPicked = isLit && (scene.matches || (scene.showsPath && track.kind === "stream"));
     pen.globalAlpha = isLit ? Math.max(strength, isPicked ? 0.7 : 0) : strength * TL_DIMMED;
     pen.fillStyle = scene.theme.inks[most][0].fill;
     pen.fillRect(column, y, 1, height);
@@ -149,6 +149,9 @@ function tlDrawLane(pen, scene, track, lane, y, height) {
   const scale = (scene.width - gutter) / (to - from);
   const columns = tlColumns(pen, scene, track, y, height);
   const isStream = track.kind === "stream";
+  // Where a summary's bars already count the thin events, these are not drawn again.
+  const barred = track.summary && track.kind !== "spans" ? scene.model.summarised : [];
+  let passed = 0;
   for (let at = tlSeek(reach, from); at < rows.length && track.start[rows[at]] <= to; at++) {
     const row = rows[at];
     if (track.end[row] < from) continue;
@@ -157,7 +160,9 @@ function tlDrawLane(pen, scene, track, lane, y, height) {
     const isCritical = showsPath && isStream && track.b[row] >= 0;
     const isLit = (!matches || matches(track, row)) && (!showsPath || !isStream || isCritical);
     if (width < 1) {
-      columns.add(x, width, track.tag[row], isLit);
+      while (passed < barred.length && barred[passed][1] < track.start[row]) passed++;
+      if (passed === barred.length || barred[passed][0] > track.start[row] || (matches && isLit))
+        columns.add(x, width, track.tag[row], isLit);
       continue;
     }
     const ink = scene.theme.inks[track.tag[row]][isStream || track.kind === "spans" ? track.name[row] % TL_SHADES : 0];
@@ -246,7 +251,7 @@ function tlDrawRuler(pen, scene) {
     const isOffset = i > 0 && Math.abs(first) > 1000 * step;
     pen.fillStyle = colours.muted;
     pen.fillRect(x, 6, 1, TL_RULER - 6);
-    pen.fillText(isOffset ? `+${tlExactTime(i * step)}` : tlExactTime(time), x + 4, 12);
+    pen.fillText(isOffset ? `+${tlExactTime(i * step)}` : time ? tlExactTime(time) : "0", x + 4, 12);
   }
   pen.fillStyle = colours.line;
   pen.fillRect(0, TL_RULER - 1, scene.width, 1);
@@ -374,10 +379,10 @@ export function tlDraw(canvas, scene) {
   tlDrawRuler(pen, scene);
 }
 
-/** The whole run in a strip: the judged GPU's work, over its idle time.
+/** The judged GPU's whole span in a strip: its idle time, over its work.
  * @param {HTMLCanvasElement} canvas @param {TlScene} scene */
 export function tlDrawOverview(canvas, scene) {
-  const [from, to] = scene.model.data.extent;
+  const [from, to] = scene.model.data.gpu_span;
   const size = { width: canvas.clientWidth, height: canvas.clientHeight, gutter: 0 };
   const whole = { ...scene, ...size, from, to: Math.max(to, from + 1), matches: null, showsPath: false };
   const pen = tlPen(canvas, whole);

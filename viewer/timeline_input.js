@@ -148,7 +148,7 @@ export function tlListen(timeline) {
   const { overview, scene } = timeline;
   /** @param {PointerEvent} event */
   const centre = (event) => {
-    const [from, to] = scene.model.data.extent;
+    const [from, to] = scene.model.data.gpu_span;
     if (event.buttons !== 1) return;
     overview.setPointerCapture(event.pointerId);
     timeline.pan(from + (event.offsetX / overview.clientWidth) * (to - from) - (scene.from + scene.to) / 2);

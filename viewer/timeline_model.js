@@ -26,6 +26,7 @@
 /**
  * @typedef {object} TlData
  * @property {TlSpan} extent
+ * @property {TlSpan} gpu_span Of the GPU that the verdict is about.
  * @property {TlSpan} opening
  * @property {string} opening_title
  * @property {{rank: number, ranks: number, file: string}} [job]

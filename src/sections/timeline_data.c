@@ -418,6 +418,7 @@ static void write_timeline(struct packer *p)
     p->launch_ids = arena_indexes(p->arena, p->trace->launches.count);
     jw_object(p->w, "timeline");
     write_time(p, "extent", p->tracks.extent);
+    write_time(p, "gpu_span", p->report->verdict.device->span);
     write_time(p, "opening", opening.time);
     jw_text(p->w, "opening_title", opening.what);
     if (job_has_files(job) && job->focus) {

@@ -179,10 +179,9 @@ static void keep_longest_launches(struct arena *arena, const struct analysis *an
             *best = i;
     }
     for (uint32_t i = 0; i < MIN(analysis->kernels.all.count, MOST_NAMES); i++) {
-        uint32_t name =
-            strings_find(&trace->strings, slice_of(analysis->kernels.all.items[i].name));
+        uint32_t name = analysis->kernels.all.items[i].string;
 
-        if (name != NONE && longest[name] != NONE)
+        if (longest[name] != NONE)
             detail->has_op[longest[name]] = true;
     }
 }
