@@ -5,11 +5,7 @@
 #include "render/html.h"
 #include "render/shell.h"
 #include "sections/section.h"
-#if __has_include("sections/timeline_data.h")
 #include "sections/timeline_data.h"
-#else
-#define timeline_write_data(report, w) ((void)(report), jw_null(w, "timeline"))
-#endif
 
 /* What a 500 KB page leaves for the sections, after the timeline's data, the script and styles. */
 #define SECTIONS_BUDGET_BYTES 120000

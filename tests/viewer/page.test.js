@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { EXAMPLE, FOLDER, makePage, openPage } from "./harness.js";
+import { EXAMPLE, FOLDER, gpuscope, makePage, openPage } from "./harness.js";
 
 const example = makePage("view", EXAMPLE);
 
@@ -21,11 +21,12 @@ function flaws(page) {
 }
 
 test("the first screen has the verdict and the changes, which lead to their evidence", async (t) => {
-  const page = await openPage(t, example, { permissions: ["clipboard-read", "clipboard-write"] });
+  const page = await openPage(t, example);
+  const gain = JSON.parse(gpuscope(EXAMPLE, "--format", "json")).recommendations[0].max_speedup;
   const first = page.locator("#overview .item").first();
 
   assert.match(await page.innerText("#overview .lead"), /Starved by the data loader/);
-  assert.match(await first.locator(".figure").innerText(), /up to 1\.82x/);
+  assert.equal(await first.locator(".figure b").innerText(), `up to ${gain.toFixed(2)}x`);
   assert.equal(await first.getByText("On the timeline").getAttribute("data-find"), "data_loading");
   assert.equal(await first.getByText("Idle time").getAttribute("href"), "#idle-time-by-cause");
   assert.deepEqual(await flaws(page), []);
