@@ -153,9 +153,11 @@ void chart_add_rows(struct page *page, const struct chart_rows *rows)
         const struct chart_row *row = &rows->rows.items[i];
 
         if (row->label) {
+            double width = !row->note ? 100 : strlen(row->note) > 10 ? 62 : 78;
+
             y += i ? 6 : 0;
-            buffer_put(&body, clipped_text(page->arena, "label", 0, row->note ? 62 : 100, y,
-                                           LABEL_HEIGHT, row->label));
+            buffer_put(&body,
+                       clipped_text(page->arena, "label", 0, width, y, LABEL_HEIGHT, row->label));
             if (row->note)
                 chart_put_text(&body, "end", 100, y + 14, row->note);
             y += LABEL_HEIGHT;
