@@ -70,7 +70,7 @@ lint: $(VENV)/installed $(NODE)/installed
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
-	$(NODE)/eslint viewer tests/viewer scripts
+	$(NODE)/eslint viewer tests/viewer scripts bench
 	$(NODE)/tsc
 	$(call build,build/lint,-DGPUSCOPE_WERROR=ON -DGPUSCOPE_TESTS=ON)
 	@echo "Running clang-tidy"
@@ -80,8 +80,8 @@ format: $(VENV)/installed
 	@clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format .
 
-bench: all
-	@scripts/setup bench
+bench: all $(NODE)/installed
+	@scripts/setup bench node browser
 	python3 bench/run.py
 
 install: all

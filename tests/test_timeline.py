@@ -172,3 +172,11 @@ def test_a_large_trace_is_summarised_and_a_window_shows_it_whole(gpuscope, tmp_p
 def test_a_small_recording_has_little_data(gpuscope, tmp_path):
     path = CORPUS / "nvidia/nsys-sqlite/2024.6_a4500_pytorch_cnn.sqlite"
     assert len(payload(gpuscope, tmp_path, path)) < 300_000
+
+
+@needs_corpus
+def test_a_duration_that_was_cut_is_marked(gpuscope, tmp_path):
+    data = timeline(gpuscope, tmp_path, CORPUS / "field-cases/overlong-duration.json")
+    (cut,) = data["cuts"]
+    assert tuple(cut["time"]) in times(data["stream"])
+    assert cut["recorded_ns"] > cut["time"][1] - cut["time"][0]

@@ -58,6 +58,8 @@ function tlOperationFacts(model, { track, row }) {
   const duration = track.end[row] - track.start[row];
   /** @type {TlFact[]} */
   const facts = [];
+  const cut = model.data.cuts.find(({ time }) => time[0] === track.start[row] && time[1] === track.end[row]);
+  if (cut) facts.push(["Recorded duration", `${tlTime(cut.recorded_ns)}, cut as implausible`]);
   if (tag === "kernels" || tag === "communication") {
     const launch = model.data.launches[a];
     facts.push(["Grid", launch.grid ? `${launch.grid.join(" × ")} blocks` : "not recorded"]);

@@ -36,6 +36,7 @@
  * @property {string[]} tags
  * @property {string[]} cause_labels
  * @property {TlLaunch[]} launches
+ * @property {{time: TlSpan, recorded_ns: number}[]} cuts Operations whose end is not believed.
  * @property {number} events
  * @property {number} events_kept
  * @property {TlSummary} [summary]

@@ -331,6 +331,23 @@ static void write_tables(const struct packer *p)
     jw_end(p->w);
 }
 
+/* The start, end and recorded duration of each operation whose recorded end is not believed. */
+static void write_cuts(const struct packer *p)
+{
+    jw_array(p->w, "cuts");
+    for (uint32_t i = 0; i < p->trace->cuts.count; i++) {
+        const struct cut *cut = &p->trace->cuts.items[i];
+
+        if (!view_has_op(p->view, cut->op))
+            continue;
+        jw_object(p->w, NULL);
+        write_time(p, "time", p->trace->ops.items[cut->op].time);
+        jw_int(p->w, "recorded_ns", cut->recorded_ns);
+        jw_end(p->w);
+    }
+    jw_end(p->w);
+}
+
 static void put_path(struct buffer *out, const char *path)
 {
     buffer_format(out, " %s%s", path[0] == '-' ? "./" : "", text_shell_word(out->arena, path));
@@ -430,6 +447,7 @@ static void write_timeline(struct packer *p)
     }
     write_tracks(p);
     write_tables(p);
+    write_cuts(p);
     jw_int(p->w, "events", p->tracks.rows);
     jw_int(p->w, "events_kept", p->kept);
     if (!p->detail.is_whole)
