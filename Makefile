@@ -84,8 +84,8 @@ screenshot: all $(NODE)/installed
 	@scripts/setup node browser
 	node scripts/screenshot.js
 
-bench: all
-	@scripts/setup bench
+bench: all $(NODE)/installed
+	@scripts/setup bench node browser
 	python3 bench/run.py
 
 install: all

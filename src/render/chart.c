@@ -8,7 +8,7 @@
 #include "render/html.h"
 
 #define COLUMNS_HEIGHT 150
-#define FEWEST_COLUMNS 12 /* that the width is shared between */
+#define FEWEST_COLUMNS 12 /* that a grid's width is shared between */
 #define LABEL_HEIGHT 20
 #define GRID_ROW_HEIGHT 18
 
@@ -82,8 +82,7 @@ void chart_add_columns(struct page *page, const struct chart_columns *columns)
     struct buffer out = chart_begin(page, &columns->chart, COLUMNS_HEIGHT + LABEL_HEIGHT);
     double tick = tick_size(fmax(columns->top_ns, 5));
     int ticks = (int)fmax(ceil(columns->top_ns / tick), 1);
-    double scale = COLUMNS_HEIGHT / (ticks * tick),
-           width = 100.0 / MAX(marks->count, FEWEST_COLUMNS);
+    double scale = COLUMNS_HEIGHT / (ticks * tick), width = 100.0 / marks->count;
 
     for (int i = 0; i <= ticks; i++) {
         double y = COLUMNS_HEIGHT - i * tick * scale;
@@ -106,8 +105,7 @@ void chart_add_columns(struct page *page, const struct chart_columns *columns)
         chart_put_line(&out, "median", 0, COLUMNS_HEIGHT - columns->median_ns * scale, 100,
                        COLUMNS_HEIGHT - columns->median_ns * scale);
     chart_put_text(&out, "start", 0, COLUMNS_HEIGHT + 16, marks->items[0].label);
-    chart_put_text(&out, "end", marks->count * width, COLUMNS_HEIGHT + 16,
-                   marks->items[marks->count - 1].label);
+    chart_put_text(&out, "end", 100, COLUMNS_HEIGHT + 16, marks->items[marks->count - 1].label);
     chart_end(page, &columns->chart, &out, "");
 }
 
