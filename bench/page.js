@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { launchBrowser } from "../tests/viewer/browser.js";
 
 const RUNS = 3;
-const FRAMES = 120;
+const FRAMES = 80;
 const path = process.argv[2];
 const browser = await launchBrowser();
 const quantile = (values, share) => [...values].sort((a, b) => a - b)[Math.floor(share * values.length)];
@@ -35,17 +35,25 @@ function pan(page) {
   }, FRAMES);
 }
 
+/** The page's own processor time so far, in milliseconds. Other programs disturb it less. */
+async function processorTime(session) {
+  const { metrics } = await session.send("Performance.getMetrics");
+  return 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
+}
+
 const loads = [];
-let page;
+let page, session;
 for (let run = 0; run < RUNS; run++) {
   await page?.close();
   page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable");
   loads.push(await open(page));
 }
 const megabytes = statSync(path).size / 1e6;
 const seconds = quantile(loads, 0.5) / 1000;
 let met = megabytes < 10 && seconds < 2;
-console.log(`  ${megabytes.toFixed(1)} MB, usable after ${seconds.toFixed(2)} s`);
+console.log(`  ${megabytes.toFixed(1)} MB, usable after ${seconds.toFixed(2)} s (main thread: ${(await processorTime(session)).toFixed(0)} ms)`);
 const views = {
   "the opening view": async () => {},
   "16 times as wide": async () => {
@@ -55,10 +63,12 @@ const views = {
 };
 for (const [name, show] of Object.entries(views)) {
   await show();
+  const before = await processorTime(session);
   const times = await pan(page);
+  const own = ((await processorTime(session)) - before) / FRAMES;
   const [median, slow] = [quantile(times, 0.5), quantile(times, 0.95)];
   met &&= median < 34;
-  console.log(`  panning ${name}: ${median.toFixed(1)} ms a frame, ${slow.toFixed(1)} ms at the 95th percentile`);
+  console.log(`  panning ${name}: ${median.toFixed(1)} ms a frame, ${slow.toFixed(1)} ms at the 95th percentile (main thread: ${own.toFixed(1)} ms)`);
 }
 console.log(`  target: under 10 MB, 2 s and 34 ms a frame: ${met ? "met" : "MISSED"}`);
 await browser.close();

@@ -34,7 +34,7 @@ export const TL_LANE = 19;
 export const TL_FOLDED_LANES = 6;
 const TL_HEADING = 24;
 const TL_SHADES = 3;
-const TL_DIMMED = 0.18;
+const TL_DIMMED = 0.28;
 
 /** The CSS variable of each tag that is not a cause, and how strongly it is applied.
  * @type {Record<string, [string, number]>} */
@@ -119,13 +119,23 @@ function tlColumns(pen, scene, track, y, height) {
   const weights = new Float64Array(scene.theme.inks.length);
   const faintest = track.kind === "gaps" ? 0.08 : 0.3;
   let [column, cover, most, isLit] = [-1, 0, 0, false];
+  // Neighbours that look alike are painted as one rectangle.
+  let run = { from: 0, to: 0, alpha: 0, tag: 0 };
+  const paint = () => {
+    pen.globalAlpha = run.alpha;
+    pen.fillStyle = scene.theme.inks[run.tag][0].fill;
+    pen.fillRect(run.from, y, run.to - run.from, height);
+  };
   const flush = () => {
     if (column < 0) return;
-    const strength = Math.min(faintest + cover, 1);
+    const strength = Math.min(faintest + Math.round(cover * 8) / 8, 1);
     const isPicked = isLit && (scene.matches || (scene.showsPath && track.kind === "stream"));
-    pen.globalAlpha = isLit ? Math.max(strength, isPicked ? 0.7 : 0) : strength * TL_DIMMED;
-    pen.fillStyle = scene.theme.inks[most][0].fill;
-    pen.fillRect(column, y, 1, height);
+    const alpha = isLit ? Math.max(strength, isPicked ? 0.7 : 0) : strength * TL_DIMMED;
+    if (run.to !== column || run.alpha !== alpha || run.tag !== most) {
+      paint();
+      run = { from: column, to: column, alpha, tag: most };
+    }
+    run.to++;
     weights.fill(0);
     [column, cover, isLit] = [-1, 0, false];
   };
@@ -138,7 +148,11 @@ function tlColumns(pen, scene, track, y, height) {
     if (weights[tag] >= weights[most]) most = tag;
     isLit ||= lit;
   };
-  return { add, flush };
+  const finish = () => {
+    flush();
+    paint();
+  };
+  return { add, finish };
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {TlScene} scene @param {TlDrawnTrack} track
@@ -179,7 +193,7 @@ function tlDrawLane(pen, scene, track, lane, y, height) {
       pen.fillRect(x, y + height - 2, width, 3);
     }
   }
-  columns.flush();
+  columns.finish();
   pen.globalAlpha = 1;
 }
 
