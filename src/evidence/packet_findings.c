@@ -40,7 +40,7 @@ static void find_largest(struct derivation *d, const struct packet_graph *graph)
         add_finding(
             d, "largest_observed_host_self_time", span->id, RUN_CAN_HOST_TIME, CAPABILITIES,
             text_format(
-                d->arena, "%s has the most host self time in the measured region: %s%s",
+                d->arena, "Ops aside, %s has the most host self time in the measured region: %s%s",
                 derived_quote(d, span->name), time_of(d, span->overlap_self_ns),
                 span->is_concurrent
                     ? "; it is not under the measured span, so that is no share of the wall time"

@@ -10,6 +10,12 @@ static const char *real_text(struct arena *arena, double value)
     return isfinite(value) ? text_format(arena, "%.6g", value) : "-";
 }
 
+/* Recorders write 0 for a figure that is not finite, and for those of an empty tensor. */
+static const char *figure_text(struct arena *arena, const struct packet_stats *stats, double value)
+{
+    return real_text(arena, value == 0 && (stats->non_finite || !stats->elements) ? NAN : value);
+}
+
 static bool is_scalar(const struct packet_stats *stats)
 {
     return stats->shape.rank == 0 && stats->elements == 1;
@@ -20,18 +26,16 @@ static void add_stats_row(const struct run_view *view, const struct packet_stats
     struct arena *arena = view->arena;
     const char *label = run_view_name(arena, s->label),
                *state = s->non_finite ? run_states[RUN_NON_FINITE] : "finite";
-    /* Recorders write zeros for what they could not compute. */
-    bool is_blank = s->elements == 0 || (s->non_finite && s->abs_max == 0);
 
     if (is_scalar(s))
         PAGE_ROW(view->page, label, state, real_text(arena, s->non_finite ? NAN : s->mean),
                  run_view_node_cell(view, s->span_id));
     else
         PAGE_ROW(view->page, label, state, run_view_shape(arena, s->shape),
-                 run_view_name(arena, s->dtype), real_text(arena, is_blank ? NAN : s->mean),
-                 real_text(arena, is_blank ? NAN : s->rms),
-                 real_text(arena, is_blank ? NAN : s->abs_max), run_view_count(arena, s->elements),
-                 run_view_count(arena, s->non_finite), run_view_node_cell(view, s->span_id));
+                 run_view_name(arena, s->dtype), figure_text(arena, s, s->mean),
+                 figure_text(arena, s, s->rms), figure_text(arena, s, s->abs_max),
+                 run_view_count(arena, s->elements), run_view_count(arena, s->non_finite),
+                 run_view_node_cell(view, s->span_id));
 }
 
 static void add_stats(const struct run_view *view, bool of_scalars)

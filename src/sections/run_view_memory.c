@@ -29,14 +29,17 @@ static void add_logical(const struct run_view *view, const struct packet_logical
         {"Device", COLUMN_NAME},      {"Peak", COLUMN_NUMBER},     {"Peak at (ns)", COLUMN_NUMBER},
         {"Allocated", COLUMN_NUMBER}, {"Storages", COLUMN_NUMBER}, {"Freed", COLUMN_NUMBER}};
     struct arena *arena = view->arena;
+    struct buffer parts = {.arena = arena};
 
     run_view_warn(view);
     run_view_qualify(view, RUN_CAN_LOGICAL_MEMORY);
     add_logical_chart(view, logical);
     for (int i = 0; i < RUN_CATEGORIES && logical->totals.peak_live_bytes.is_set; i++)
         if (logical->peak.live_categories & 1U << i)
-            page_fact(view->page, text_format(arena, "At the peak: %s", run_categories[i]), "%s",
-                      run_view_bytes(arena, SOME(logical->peak.category_bytes[i])));
+            buffer_format(&parts, "%s%s %s", parts.size ? ", " : "", run_categories[i],
+                          run_view_bytes(arena, SOME(logical->peak.category_bytes[i])));
+    if (parts.size)
+        page_add(view->page, BLOCK_TEXT, "Live at the peak: %s.", buffer_text(&parts));
     for (uint32_t i = 0, n = RUN_VIEW_TABLE(view, columns, logical->devices.count); i < n; i++) {
         const struct packet_totals *device = &logical->devices.items[i];
 

@@ -5,6 +5,7 @@
 
 #define MOST_ERRORS_ON_TOP 3
 #define MOST_TAGS 20
+#define MOST_OPS 5
 
 static const char *const capability_titles[CAPABILITIES] = {
     "Trace structure", "Wall time",       "Host time by span", "Device time by span",
@@ -17,10 +18,8 @@ static void add_lead(const struct run_view *view)
     uint32_t errors = 0;
 
     if (packet->graph) {
-        page_add(view->page, BLOCK_LEAD, "%s",
-                 packet->findings.count
-                     ? run_view_prose(view->arena, packet->findings.items[0].summary)
-                     : "The capture is valid and complete, but has no time to rank");
+        page_add(view->page, BLOCK_LEAD, "The measured region took %s on the host",
+                 run_view_time(view->arena, SOME(packet->graph->outer_wall_time_ns)));
         page_add(view->page, BLOCK_TEXT, "The capture is complete and structurally valid.%s",
                  text_starts(packet->provenance->device, "cpu") ||
                          packet->provenance->timing_mode == RUN_DEVICE_SYNCHRONIZED
@@ -50,7 +49,7 @@ static void put_tile(const struct run_view *view, struct buffer *out, const char
 
     buffer_format(out, "<li><span>%s</span><b>%s</b><span class=\"level %s\">%s</span>", title,
                   is_known ? value : "-", level_names[level], level_names[level]);
-    buffer_format(out, "<small>%s %s</small></li>", is_known ? meaning : "",
+    buffer_format(out, "<small>%s</small><small>%s</small></li>", is_known ? meaning : "",
                   capability->level == LEVEL_COMPLETE
                       ? is_known ? "" : "Nothing was recorded."
                       : html_text(view->arena, run_view_prose(view->arena, capability->reason)));
@@ -126,13 +125,35 @@ static void add_host_times(const struct run_view *view)
                  run_view_time(arena, SOME(span->overlap_ns)),
                  span->is_concurrent ? "concurrent" : "measured");
     }
-    page_add(view->page, BLOCK_NOTE,
-             "Times are cut to the measured region. Ops are not ranked here; Timings has them.%s",
+    page_add(view->page, BLOCK_NOTE, "Spans other than ops, cut to the measured region.%s",
              has_concurrent
                  ? " A concurrent span ran beside the region, and is no part of its wall "
                    "time."
                  : "");
     run_view_qualify(view, RUN_CAN_HOST_TIME);
+}
+
+/* The spans' ranking leaves ops out, though most of the time may be theirs. */
+static void add_op_times(const struct run_view *view)
+{
+    static const struct column columns[] = {
+        {"Op", COLUMN_NAME}, {"Self time", COLUMN_NUMBER}, {"In", COLUMN_NAME}};
+    const struct run_nodes *nodes = view->nodes;
+    uint32_t listed = 0;
+
+    for (uint32_t i = 0; i < nodes->ranked_count && listed < MOST_OPS; i++) {
+        const struct packet_node *node = &nodes->graph->nodes.items[nodes->by_self[i].row];
+
+        if (node->kind != PACKET_OP || node->self_ns == 0)
+            continue;
+        if (listed++ == 0)
+            page_table(view->page, columns, COUNT_OF(columns));
+        PAGE_ROW(view->page, run_view_node_cell(view, node->id),
+                 run_view_time(view->arena, SOME(node->self_ns)),
+                 run_view_node_cell(view, node->parent_id));
+    }
+    if (listed)
+        page_add(view->page, BLOCK_NOTE, "The longest single ops, in the whole trace.");
 }
 
 static void add_conditions(const struct run_view *view, const struct run_identity *identity)
@@ -273,6 +294,7 @@ void run_view_overview(const struct run_view *view)
     add_lead(view);
     add_tiles(view);
     add_host_times(view);
+    add_op_times(view);
     add_identity(view);
     add_coverage(view);
     page_add(view->page, BLOCK_HEADING, "Details");
