@@ -8,7 +8,7 @@
 #include "evidence/packet_json.h"
 #include "read/run_trace.h"
 #include "sections/packet_parts.h"
-#include "workflow/analyze.h"
+#include "sections/run_page.h"
 #include "workflow/derived.h"
 #include "workflow/run_packet.h"
 #include "workflow/staging.h"
@@ -81,25 +81,8 @@ static const struct packet *derive(struct arena *arena, const struct bundle *bun
     return gpu ? packet_derive(arena, run, gpu, PACKET_WHOLE, name, err) : NULL;
 }
 
-static bool write_page(struct arena *arena, struct staging *staging, const struct packet *packet,
-                       const struct control *control, struct error *err)
-{
-    (void)packet;
-    static const struct view_options whole = {
-        .window = {INT64_MIN, INT64_MAX}, .device = UNKNOWN, .rank = UNKNOWN};
-    const char *trace = bundle_path(arena, staging_content(staging), BUNDLE_TRACE);
-    struct inputs inputs = {.items = &trace, .count = 1, .hides_root = true,
-                            .root = bundle_path(arena, staging_content(staging), "")};
-    const struct report *report = workflow_analyze(arena, &inputs, NULL, &whole, control, err);
-    struct sink *sink = report ? staging_begin(staging, BUNDLE_PAGE, err) : NULL;
-
-    if (sink)
-        report_write(report, FORMAT_HTML, (struct text_style){0}, sink);
-    return sink && staging_end(staging, err);
-}
-
 static bool write_derived(struct arena *arena, struct staging *staging, const struct packet *packet,
-                          const struct control *control, struct error *err)
+                          struct error *err)
 {
     struct json_writer w = {.sink = staging_begin(staging, BUNDLE_EVIDENCE, err)};
 
@@ -111,7 +94,11 @@ static bool write_derived(struct arena *arena, struct staging *staging, const st
         return false;
     packet_write_report(arena, packet, report);
     derived_sign(report);
-    return staging_end(staging, err) && write_page(arena, staging, packet, control, err);
+    struct sink *page = staging_end(staging, err) ? staging_begin(staging, BUNDLE_PAGE, err) : NULL;
+    if (!page)
+        return false;
+    run_page_write(arena, packet, page);
+    return staging_end(staging, err);
 }
 
 const struct bundle *run_bundle_publish(struct arena *arena, const char *trace,
@@ -132,7 +119,7 @@ const struct bundle *run_bundle_publish(struct arena *arena, const char *trace,
         derived_rename(err, copy, trace);
     if (!packet && err->code == ERROR_TRUNCATED)
         strcpy(err->hint, "a bundle needs a whole trace; `gpuscope summary --salvage` reads this one");
-    return packet && write_derived(arena, staging, packet, control, err)
+    return packet && write_derived(arena, staging, packet, err)
                ? staging_publish(staging, BUNDLE_OF_RUN_TRACE, run->provenance.run_id, err)
                : NULL;
 }

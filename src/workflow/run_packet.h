@@ -13,6 +13,8 @@ struct run_request {
     const char *nsight_dir; /* or NULL */
     bool salvage;
     unsigned parts;
+    bool
+        takes_file_alone; /* a raw trace is named by its file, and what lies beside it is ignored */
 };
 
 /* The GPU evidence in `folder`, which may be NULL, about that run. NULL only if it is cancelled. */
