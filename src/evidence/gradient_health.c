@@ -223,7 +223,7 @@ static void check_manifest(struct derivation *d, const struct manifest *m)
             tally->states[d->run->gradients.items[first[i]].state]++;
         }
     }
-    for (uint32_t i = 0; i < m->families.count; i++)
+    for (uint32_t i = 0; m->families.items && i < m->families.count; i++)
         check_family(d, &m->contract->families.items[i], &m->families.items[i]);
 }
 
