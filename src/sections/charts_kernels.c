@@ -38,7 +38,9 @@ static void add_roof(struct arena *arena, const struct point *point, struct mark
 
     if (!point->roof.source || !is_positive(peak))
         return;
-    for (struct mark *roof = roofs->items; roof && roof < roofs->items + roofs->count; roof++) {
+    for (uint32_t i = 0; i < roofs->count; i++) {
+        struct mark *roof = &roofs->items[i];
+
         if (roof->value != peak)
             continue;
         if (!strstr(roof->label, type))
