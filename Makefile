@@ -77,7 +77,7 @@ lint: $(VENV)/installed $(NODE)/installed
 	$(VENV)/bin/mypy
 	$(NODE)/eslint viewer tests/viewer scripts bench
 	$(NODE)/tsc
-	$(call build,build/lint,-DGPUSCOPE_WERROR=ON -DGPUSCOPE_TESTS=ON)
+	$(call build,build/lint,-DGPUSCOPE_WERROR=ON -DGPUSCOPE_TESTS=ON -DCMAKE_BUILD_TYPE=None)
 	@echo "Running clang-tidy"
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
 

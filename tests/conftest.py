@@ -10,6 +10,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILDS = os.environ.get("GPUSCOPE", "build/gpuscope").split(":")
+# The other files run on the last build alone, which keeps `make test` short.
+ON_EVERY_BUILD = {"test_cli", "test_corpus", "test_field_cases", "test_source", "test_bad_input"}
 
 
 def closed(schema):
@@ -87,6 +89,12 @@ class Program:
         return result.stderr
 
 
-@pytest.fixture(params=BUILDS, ids=lambda path: Path(path).parent.name)
+def pytest_generate_tests(metafunc):
+    if "gpuscope" in metafunc.fixturenames:
+        builds = BUILDS if metafunc.module.__name__ in ON_EVERY_BUILD else BUILDS[-1:]
+        metafunc.parametrize("gpuscope", builds, indirect=True, ids=lambda p: Path(p).parent.name)
+
+
+@pytest.fixture
 def gpuscope(request):
     return Program(request.param)

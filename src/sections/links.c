@@ -135,6 +135,12 @@ static void add_gain(struct arena *arena, const struct recommendation *r, struct
     item->figure = text_format(
         arena, "up to %s", units_speedup(arena, is_of_run ? r->max_speedup : r->kernel_speedup));
     item->figure_note = is_of_run ? "on this run" : "on this kernel";
+    /* What lies before the first GPU operation is no part of the run's span, yet every step pays.
+     */
+    if (r->max_speedup < 1.01 && r->steady_speedup >= 1.01) {
+        item->figure = text_format(arena, "up to %s", units_speedup(arena, r->steady_speedup));
+        item->figure_note = "in the steady state";
+    }
 }
 
 void links_add_item(const struct report *report, uint32_t index, bool is_summary, struct page *page)

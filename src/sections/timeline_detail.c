@@ -28,7 +28,8 @@ static const struct step *typical_step(const struct step_series *series)
             continue;
         double distance =
             fabs((double)step->duration_ns - series->groups.items[step->group].duration.median);
-        if (distance < best_distance) {
+        /* The wait before the first step's work lies outside the GPU's span, so it shows no gap. */
+        if (distance < best_distance || best == series->steps.items) {
             best = step;
             best_distance = distance;
         }
