@@ -151,8 +151,15 @@ def main() -> int:
         sys.exit(f"The benchmarks need the corpus, and {CORPUS} is not it. Set GPUSCOPE_CORPUS.")
     WORK.mkdir(parents=True, exist_ok=True)
     print(f"{len(os.sched_getaffinity(0))} cores; medians of {RUNS} warm runs")
-    cases = (bench_nsys, bench_native_report, bench_pytorch, bench_run_trace, bench_record_span)
-    results = [bench() for bench in (*cases, bench_page)]
+    cases = (
+        bench_nsys,
+        bench_native_report,
+        bench_pytorch,
+        bench_run_trace,
+        bench_record_span,
+        bench_page,
+    )
+    results = [bench() for bench in cases]
     return 0 if all(results) else 1
 
 
