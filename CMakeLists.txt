@@ -87,6 +87,9 @@ target_link_libraries(train_mlp PRIVATE record m)
 add_executable(record_span EXCLUDE_FROM_ALL bench/record_span.c)
 target_link_libraries(record_span PRIVATE record Threads::Threads)
 
+add_executable(compare_rates EXCLUDE_FROM_ALL bench/compare_rates.c)
+target_link_libraries(compare_rates PRIVATE core)
+
 # The tests that compare two readers row for row build this when they need it.
 add_executable(dump_trace EXCLUDE_FROM_ALL tests/tools/dump_trace.c)
 target_link_libraries(dump_trace PRIVATE core)

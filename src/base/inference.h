@@ -6,6 +6,7 @@
 #include "base/arena.h"
 
 #define CONFIDENCE_LEVEL 0.95
+#define DETECTABLE_POWER 0.8
 /* Below these, no 95% interval follows from ranks or from relabelling the runs. */
 #define FEWEST_RUNS 5
 #define FEWEST_PAIRS 6
@@ -21,6 +22,12 @@ struct two_samples {
 struct shift {
     double estimate, lower, upper;
 };
+
+/* Too few pairs are taken as separate runs by all but the bootstrap. */
+static inline bool samples_use_pairs(const struct two_samples *samples)
+{
+    return samples->is_paired && samples->after_count >= FEWEST_PAIRS;
+}
 
 /* -1 if all of the interval is below 0, 1 if all is above; else 0. */
 static inline int shift_sign(struct shift change)
@@ -59,7 +66,7 @@ struct shift bootstrap_change(struct arena *arena, struct two_samples samples);
 
 /* The Hodges-Lehmann shift, with the interval of Wilcoxon's rank-sum test, or if paired of his
  * signed-rank test. Whatever the noise, equal runs miss 0 at most 5% of the time. The samples are
- * whole numbers from 0 to 2^53, and at least FEWEST_RUNS a side, or FEWEST_PAIRS. */
+ * whole numbers from 0 to 2^53, and at least FEWEST_RUNS a side. */
 struct shift rank_change(struct arena *arena, struct two_samples samples);
 
 /* The change in the mean of each of `count` figures of the same runs, with intervals that hold

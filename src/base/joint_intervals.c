@@ -31,13 +31,13 @@ static struct figure figure_of(struct arena *arena, const struct two_samples *sa
     double sum = 0;
 
     for (size_t i = 0; i < size; i++) {
-        figure.values[i] = samples->is_paired ? samples->after[i] - samples->before[i]
-                           : i < after        ? samples->after[i]
-                                              : samples->before[i - after];
+        figure.values[i] = samples_use_pairs(samples) ? samples->after[i] - samples->before[i]
+                           : i < after                ? samples->after[i]
+                                                      : samples->before[i - after];
         sum += figure.values[i];
     }
     for (size_t i = 0; i < size; i++) {
-        figure.values[i] -= samples->is_paired ? 0 : sum / (double)size;
+        figure.values[i] -= samples_use_pairs(samples) ? 0 : sum / (double)size;
         figure.squares += figure.values[i] * figure.values[i];
     }
     return figure;
@@ -46,8 +46,8 @@ static struct figure figure_of(struct arena *arena, const struct two_samples *sa
 static struct design design_of(struct arena *arena, const struct two_samples *samples)
 {
     size_t after = samples->after_count,
-           size = after + (samples->is_paired ? 0 : samples->before_count);
-    struct design design = {size, samples->is_paired, NEW_ARRAY(arena, double, size), 0};
+           size = after + (samples_use_pairs(samples) ? 0 : samples->before_count);
+    struct design design = {size, samples_use_pairs(samples), NEW_ARRAY(arena, double, size), 0};
 
     for (size_t i = 0; i < size; i++) {
         design.weights[i] = i < after ? 1 / (double)after : -1 / (double)samples->before_count;

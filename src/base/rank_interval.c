@@ -93,6 +93,7 @@ struct shift rank_change(struct arena *arena, struct two_samples samples)
     size_t m = samples.after_count, n = samples.before_count;
     double *x = NEW_ARRAY(scratch, double, m), *y = NEW_ARRAY(scratch, double, n);
 
+    samples.is_paired = samples_use_pairs(&samples);
     for (size_t i = 0; i < m; i++)
         x[i] = samples.after[i] - (samples.is_paired ? samples.before[i] : 0);
     for (size_t i = 0; i < n; i++)

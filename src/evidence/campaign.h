@@ -32,11 +32,6 @@ struct campaign {
     VEC(struct capture) captures; /* by step */
 };
 
-/* Leaves every capture missing. `text` is padded as base/json_scan.h asks; `path` is for messages.
- */
-bool campaign_parse(struct arena *arena, struct slice text, const char *path,
-                    struct campaign *campaign, struct error *err);
-
 /* Gives a capture its state, from the run that its bundle holds. */
 void campaign_place(struct arena *arena, struct campaign *campaign, struct capture *capture,
                     const struct kept_run *run);

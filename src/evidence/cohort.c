@@ -167,10 +167,8 @@ static void judge(struct cohorts *c)
     c->delta_pct = cohorts_pct(c, c->median_delta_ns);
     if (c->reasons.count > 0)
         return;
-    if (c->has_profiles) {
-        samples.is_paired &= samples.after_count >= FEWEST_PAIRS;
-        c->method = samples.is_paired ? METHOD_SIGNED_RANK : METHOD_RANK_SUM;
-    }
+    if (c->has_profiles)
+        c->method = samples_use_pairs(&samples) ? METHOD_SIGNED_RANK : METHOD_RANK_SUM;
     c->change = (c->has_profiles ? rank_change : bootstrap_change)(c->arena, samples);
     int sign = shift_sign(c->change);
     c->verdict = sign < 0 ? COHORT_FASTER : sign > 0 ? COHORT_SLOWER : COHORT_INCONCLUSIVE;

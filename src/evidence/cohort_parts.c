@@ -138,9 +138,8 @@ void cohorts_compare_parts(struct cohorts *c)
             struct part *part = &lists[list].items[i];
 
             if (average(c, part))
-                *VEC_PUSH(c->arena, &figures) =
-                    (struct two_samples){part->ns, part->ns + before, before, c->all.count - before,
-                                         c->method == METHOD_SIGNED_RANK};
+                *VEC_PUSH(c->arena, &figures) = (struct two_samples){
+                    part->ns, part->ns + before, before, c->all.count - before, c->is_paired};
             else
                 part->ns = NULL;
         }

@@ -51,17 +51,29 @@ static const char *stem_of(struct arena *arena, const char *path)
                                                                 : "analysis";
 }
 
-static enum report_format choose_format(const struct invocation *invocation, const char *output)
+enum report_format destination_named_format(const struct invocation *invocation,
+                                            enum report_format fallback)
 {
     const char *name = request_text(invocation->request, "format");
-    const struct extension *extension = extension_of(output);
 
     for (enum report_format format = 0; name && destination_formats[format]; format++)
         if (strcmp(name, destination_formats[format]) == 0)
             return MIN(format, FORMAT_HTML);
-    return extension                            ? extension->format
-           : invocation->display->is_for_people ? FORMAT_TEXT
-                                                : FORMAT_JSON;
+    return fallback;
+}
+
+static enum report_format choose_format(const struct invocation *invocation, const char *output)
+{
+    const struct extension *extension = extension_of(output);
+    enum report_format usual = invocation->display->is_for_people ? FORMAT_TEXT : FORMAT_JSON;
+
+    return destination_named_format(invocation, extension ? extension->format : usual);
+}
+
+struct text_style destination_style(const struct invocation *invocation, bool is_file)
+{
+    return is_file ? (struct text_style){FILE_WIDTH, false}
+                   : (struct text_style){invocation->display->width, invocation->display->colour};
 }
 
 static bool is_stream(const char *path)
@@ -157,8 +169,8 @@ static bool publish(const struct invocation *invocation, const struct destinatio
     const struct display *display = invocation->display;
 
     if (!destination->path) {
-        write_document(document, destination->format,
-                       (struct text_style){display->width, display->colour}, invocation->out);
+        write_document(document, destination->format, destination_style(invocation, false),
+                       invocation->out);
         return true;
     }
     if (!destination_spares(destination->path, document->report, err) ||
@@ -169,8 +181,7 @@ static bool publish(const struct invocation *invocation, const struct destinatio
     struct outfile *file = outfile_open(invocation->arena, destination->path, err);
     if (!file)
         return false;
-    write_document(document, destination->format, (struct text_style){FILE_WIDTH, false},
-                   &file->sink);
+    write_document(document, destination->format, destination_style(invocation, true), &file->sink);
     if (!outfile_commit(file, err))
         return false;
     if (display->wrote)

@@ -26,6 +26,12 @@ struct destination {
     const char *path;   /* NULL for the invocation's own output */
 };
 
+/* The one that "format" names, if it names any. */
+enum report_format destination_named_format(const struct invocation *invocation,
+                                            enum report_format fallback);
+
+struct text_style destination_style(const struct invocation *invocation, bool is_file);
+
 /* Touches nothing, so that a run that then fails leaves no trace. Refuses to replace `input`. */
 bool destination_choose(const struct invocation *invocation, const char *input,
                         struct destination *destination, struct error *err);

@@ -1,4 +1,5 @@
 #include "ops/evidence_input.h"
+#include "sections/cohort.h"
 #include "sections/profile_evidence.h"
 #include "sections/versions.h"
 
@@ -17,6 +18,15 @@ static void put_schemas(struct json_writer *w)
     jw_text(w, "summary", PACKET_SUMMARY_SCHEMA);
     jw_text(w, "query", PACKET_QUERY_SCHEMA);
     jw_text(w, "overview", PACKET_OVERVIEW_SCHEMA);
+    jw_text(w, "comparison", COMPARISON_SCHEMA);
+    jw_text(w, "campaign", CAMPAIGN_SCHEMA);
+    jw_text(w, "campaign_status", CAMPAIGN_STATUS_SCHEMA);
+    jw_text(w, "series", SERIES_SCHEMA);
+    jw_text(w, "profile_comparison", PROFILE_COMPARISON_SCHEMA);
+    jw_text(w, "profile_campaign", PROFILE_CAMPAIGN_SCHEMA);
+    jw_text(w, "profile_campaign_status", PROFILE_CAMPAIGN_STATUS_SCHEMA);
+    jw_text(w, "profile_series", PROFILE_SERIES_SCHEMA);
+    jw_text(w, "profile_run", RUN_SAMPLE_SCHEMA);
     jw_text(w, "gradient_manifest", "candle-graph/gradient-manifest/1");
     jw_text(w, "nsight_capture", NSIGHT_MANIFEST_SCHEMA);
     jw_text(w, "profile_overview", PROFILE_OVERVIEW_SCHEMA);

@@ -46,6 +46,7 @@ void put_stats(struct json_writer *w, const struct packet_stats *stats);
 
 /* packet_provenance.c */
 void put_provenance(struct json_writer *w, const struct run_provenance *provenance);
+void put_identity(struct json_writer *w, const char *key, const struct run_identity *identity);
 
 /* packet_graph.c */
 void put_node(struct json_writer *w, const struct packet_node *node);

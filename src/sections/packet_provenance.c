@@ -48,9 +48,9 @@ static void put_contract(struct json_writer *w, const struct run_contract *c)
     jw_end(w);
 }
 
-static void put_identity(struct json_writer *w, const struct run_identity *identity)
+void put_identity(struct json_writer *w, const char *key, const struct run_identity *identity)
 {
-    jw_object(w, "comparison_identity");
+    jw_object(w, key);
     put_optional(w, "implementation_id", identity->implementation_id);
     jw_text(w, "workload_id", identity->workload_id);
     jw_text(w, "model_id", identity->model_id);
@@ -80,7 +80,7 @@ void put_provenance(struct json_writer *w, const struct run_provenance *p)
     jw_text(w, "timing_mode", run_timing_modes[p->timing_mode]);
     put_contract(w, &p->contract);
     if (p->identity)
-        put_identity(w, p->identity);
+        put_identity(w, "comparison_identity", p->identity);
     jw_object(w, "tags");
     for (uint32_t i = 0; i < p->tags.count; i++)
         jw_text(w, p->tags.items[i].key, p->tags.items[i].value);
