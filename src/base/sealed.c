@@ -24,7 +24,8 @@ static bool names_schema(const char *manifest)
     for (off_t at = 0; !found && got == PIECE_BYTES; at += PIECE_BYTES - OVERLAP_BYTES) {
         got = pread(fd, piece, PIECE_BYTES, at);
         struct slice text = {piece, (size_t)MAX(got, 0)};
-        found = slice_find(text, "\"candle-graph/bundle/") || slice_find(text, "\"gpuscope/bundle/");
+        found =
+            slice_find(text, "\"candle-graph/bundle/") || slice_find(text, "\"gpuscope/bundle/");
     }
     if (fd >= 0)
         close(fd);

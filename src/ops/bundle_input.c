@@ -62,9 +62,10 @@ bool bundle_input_request(struct arena *arena, const struct bundle *bundle,
     return true;
 }
 
-static struct report *analyze_bundle(const struct invocation *invocation, const struct bundle *bundle,
-                                     const struct inputs *given, const char *source_dir,
-                                     const struct view_options *over, struct error *err)
+static struct report *analyze_bundle(const struct invocation *invocation,
+                                     const struct bundle *bundle, const struct inputs *given,
+                                     const char *source_dir, const struct view_options *over,
+                                     struct error *err)
 {
     struct arena *arena = invocation->arena;
     struct view_options *options = NEW(arena, struct view_options);
@@ -96,9 +97,9 @@ static struct report *analyze_bundle(const struct invocation *invocation, const 
     return report;
 }
 
-struct report *bundle_input_analyze(const struct invocation *invocation, const struct inputs *inputs,
-                                    const char *source_dir, const struct view_options *options,
-                                    struct error *err)
+struct report *bundle_input_analyze(const struct invocation *invocation,
+                                    const struct inputs *inputs, const char *source_dir,
+                                    const struct view_options *options, struct error *err)
 {
     struct arena *arena = invocation->arena;
 

@@ -15,8 +15,8 @@ bool bundle_input_request(struct arena *arena, const struct bundle *bundle,
                           struct view_options *options, struct error *err);
 
 /* workflow_analyze(), but an input that is a bundle is verified, and stands for its recording. */
-struct report *bundle_input_analyze(const struct invocation *invocation, const struct inputs *inputs,
-                                    const char *source_dir, const struct view_options *options,
-                                    struct error *err);
+struct report *bundle_input_analyze(const struct invocation *invocation,
+                                    const struct inputs *inputs, const char *source_dir,
+                                    const struct view_options *options, struct error *err);
 
 #endif

@@ -149,8 +149,10 @@ static bool check_entries(const struct bundle *bundle, struct error *err)
 
 static bool read_manifest(struct arena *arena, struct bundle *bundle, struct error *err)
 {
-    struct json_parser parser = {
-        .arena = arena, .name = bundle_path(arena, bundle, BUNDLE_MANIFEST), .hint = HINT, .err = err};
+    struct json_parser parser = {.arena = arena,
+                                 .name = bundle_path(arena, bundle, BUNDLE_MANIFEST),
+                                 .hint = HINT,
+                                 .err = err};
     struct receipt *receipt = &bundle->receipt;
     struct slice text;
 
@@ -158,7 +160,8 @@ static bool read_manifest(struct arena *arena, struct bundle *bundle, struct err
         return false;
     struct json_value manifest = jv_document(&parser, text);
     const char *schema = jv_text(jv_member(manifest, "schema"));
-    while (receipt->kind < BUNDLE_KINDS && strcmp(schema, bundle_schemas[receipt->kind].bundle) != 0)
+    while (receipt->kind < BUNDLE_KINDS &&
+           strcmp(schema, bundle_schemas[receipt->kind].bundle) != 0)
         receipt->kind++;
     if (!parser.failed && receipt->kind == BUNDLE_KINDS)
         return error_set(err, ERROR_UNVERIFIED,
@@ -166,8 +169,7 @@ static bool read_manifest(struct arena *arena, struct bundle *bundle, struct err
                          "%s: has the unknown schema \"%s\"", parser.name, schema);
     receipt->run_id = jv_text(jv_member(manifest, "run_id"));
     receipt->manifest_sha256 = sha256_of(arena, text);
-    JV_EACH(entry, jv_member(manifest, "files"))
-    {
+    JV_EACH (entry, jv_member(manifest, "files")) {
         struct bundle_file file = parse_file(entry);
 
         *VEC_PUSH(arena, &bundle->files) = file;
@@ -249,7 +251,8 @@ static bool check_name(struct walk *walk, const char *name, struct error *err)
         return list_folder(walk, name, err);
     if (!S_ISREG(status.st_mode))
         return reject(bundle, name,
-                      S_ISLNK(status.st_mode) ? "is a symbolic link" : "is not a regular file", err);
+                      S_ISLNK(status.st_mode) ? "is a symbolic link" : "is not a regular file",
+                      err);
     if (!file)
         return strcmp(name, BUNDLE_MANIFEST) == 0 ||
                reject(bundle, name, "was added: " BUNDLE_MANIFEST " does not list it", err);

@@ -58,7 +58,8 @@ static struct sample_identity identity_of(const json_t *flags)
     return (struct sample_identity){json_string_value(json_object_get(flags, "workload")),
                                     json_string_value(json_object_get(flags, "implementation")),
                                     json_string_value(json_object_get(flags, "pair")),
-                                    json_is_number(step) ? (int64_t)json_number_value(step) : UNKNOWN};
+                                    json_is_number(step) ? (int64_t)json_number_value(step)
+                                                         : UNKNOWN};
 }
 
 static bool derive(struct arena *arena, const struct bundle *bundle,
@@ -107,8 +108,9 @@ static bool write_request(struct arena *arena, struct staging *staging, const st
     for (uint32_t i = 0; i < names->count; i++)
         if (json_array_append_new(inputs, json_string(names->items[i])) != 0)
             arena_fail(arena);
-    json_t *request = owned(arena, json_pack("{ss sO sO ss}", "schema", PROFILE_REQUEST_SCHEMA, "inputs",
-                                             inputs, "flags", flags, "timestamp", timestamp));
+    json_t *request =
+        owned(arena, json_pack("{ss sO sO ss}", "schema", PROFILE_REQUEST_SCHEMA, "inputs", inputs,
+                               "flags", flags, "timestamp", timestamp));
     struct sink *sink = staging_begin(staging, REQUEST_NAME, err);
     if (!sink)
         return false;
@@ -130,8 +132,8 @@ static void write_sample(const struct findings *findings, struct sink *sink)
 
 static void write_report(const struct findings *findings, struct sink *sink)
 {
-    report_write(findings->evidence.report, FORMAT_MARKDOWN, (struct text_style){REPORT_WIDTH, false},
-                 sink);
+    report_write(findings->evidence.report, FORMAT_MARKDOWN,
+                 (struct text_style){REPORT_WIDTH, false}, sink);
     derived_sign(sink);
 }
 
@@ -178,7 +180,8 @@ const struct bundle *profile_bundle_publish(struct arena *arena, const struct in
         derived_rename(err, KEPT_FOLDER, "");
         return NULL;
     }
-    for (const struct product *product = products; product < products + COUNT_OF(products); product++) {
+    for (const struct product *product = products; product < products + COUNT_OF(products);
+         product++) {
         struct sink *sink = staging_begin(staging, product->name, err);
 
         if (sink)
@@ -186,8 +189,8 @@ const struct bundle *profile_bundle_publish(struct arena *arena, const struct in
         if (!sink || !staging_end(staging, err))
             return NULL;
     }
-    return write_request(arena, staging, &kept.inputs, flags.json, findings.evidence.report->timestamp,
-                         err)
+    return write_request(arena, staging, &kept.inputs, flags.json,
+                         findings.evidence.report->timestamp, err)
                ? staging_publish(staging, BUNDLE_OF_PROFILE, findings.sample->run_id, err)
                : NULL;
 }
@@ -210,8 +213,8 @@ bool profile_bundle_request(struct arena *arena, const struct bundle *bundle,
     json_t *json = json_loadb(text.at, text.size, JSON_REJECT_DUPLICATES, NULL);
     if (!json)
         return refuse_request(bundle, "is not valid JSON", err);
-    if (json_unpack(owned(arena, json), "{ss so so ss}", "schema", &schema, "inputs", &inputs, "flags",
-                    &flags, "timestamp", &timestamp) != 0 ||
+    if (json_unpack(owned(arena, json), "{ss so so ss}", "schema", &schema, "inputs", &inputs,
+                    "flags", &flags, "timestamp", &timestamp) != 0 ||
         strcmp(schema, PROFILE_REQUEST_SCHEMA) != 0 || !json_is_object(flags) ||
         json_array_size(inputs) == 0)
         return refuse_request(bundle, "is no " PROFILE_REQUEST_SCHEMA, err);
@@ -244,7 +247,8 @@ bool profile_bundle_rederive(struct arena *arena, const struct bundle *bundle,
         struct derived *derived = derived_new(arena);
 
         product->write(&findings, &derived->sink);
-        if (!derived_matches(derived, bundle, product->name, version, is_other ? stamps : NULL, err))
+        if (!derived_matches(derived, bundle, product->name, version, is_other ? stamps : NULL,
+                             err))
             return false;
     }
     return strcmp(findings.sample->run_id, bundle->receipt.run_id) == 0 ||

@@ -55,7 +55,8 @@ static bool copy_nsight(struct arena *arena, struct staging *staging, const char
         errno = 0;
         const struct dirent *entry = readdir(folder);
         if (!entry)
-            return !errno || error_set(err, ERROR_UNREADABLE, hint, "%s: %s", path, strerror(errno));
+            return !errno ||
+                   error_set(err, ERROR_UNREADABLE, hint, "%s: %s", path, strerror(errno));
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
             continue;
         const char *from = text_format(arena, "%s/%s", path, entry->d_name);
@@ -89,7 +90,8 @@ static bool write_derived(struct arena *arena, struct staging *staging, const st
     if (!w.sink)
         return false;
     packet_write(&w, packet);
-    struct sink *report = staging_end(staging, err) ? staging_begin(staging, BUNDLE_REPORT, err) : NULL;
+    struct sink *report =
+        staging_end(staging, err) ? staging_begin(staging, BUNDLE_REPORT, err) : NULL;
     if (!report)
         return false;
     packet_write_report(arena, packet, report);
@@ -118,7 +120,8 @@ const struct bundle *run_bundle_publish(struct arena *arena, const char *trace,
     if (!packet)
         derived_rename(err, copy, trace);
     if (!packet && err->code == ERROR_TRUNCATED)
-        strcpy(err->hint, "a bundle needs a whole trace; `gpuscope summary --salvage` reads this one");
+        strcpy(err->hint,
+               "a bundle needs a whole trace; `gpuscope summary --salvage` reads this one");
     return packet && write_derived(arena, staging, packet, err)
                ? staging_publish(staging, BUNDLE_OF_RUN_TRACE, run->provenance.run_id, err)
                : NULL;
@@ -141,8 +144,9 @@ static void expect_provenance(struct json_value document, const struct run_prove
     put_provenance(&own->writer, provenance);
     jw_end(&own->writer);
     jv_expect(stored,
-              stored.at && !json_difference(arena, stored.at,
-                                            json_find_member(derived_text(own), "provenance"), NULL),
+              stored.at &&
+                  !json_difference(arena, stored.at,
+                                   json_find_member(derived_text(own), "provenance"), NULL),
               "that of " BUNDLE_TRACE);
 }
 
