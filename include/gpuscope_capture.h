@@ -24,9 +24,11 @@ extern "C" {
 typedef struct gpuscope_capture gpuscope_capture;
 
 /* Begins to record into a hidden file beside `bundle`. On failure `*capture` is NULL, and the
- * context has the error. The run may be freed afterwards. */
-GPUSCOPE_API gpuscope_status gpuscope_capture_open(gpuscope_context *context, const gpuscope_run *run,
-                                                   const char *bundle, gpuscope_capture **capture);
+ * context has the error. The run may be freed afterwards. If `bundle` is relative, keep the working
+ * directory until it is published. */
+GPUSCOPE_API gpuscope_status gpuscope_capture_open(gpuscope_context *context,
+                                                   const gpuscope_run *run, const char *bundle,
+                                                   gpuscope_capture **capture);
 
 /* The capture owns it. It is NULL, with which recording does nothing, if the bundle was published
  * already or `capture` is NULL. */

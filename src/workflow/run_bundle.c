@@ -115,6 +115,11 @@ const struct bundle *run_bundle_publish(struct arena *arena, const char *trace,
     const struct bundle *staged = staging_content(staging);
     const char *copy = bundle_path(arena, staged, BUNDLE_TRACE);
     struct input *input = input_open(arena, copy, control, err);
+    if (input && (input->inflater || input->recoder)) {
+        error_set(err, ERROR_UNSUPPORTED, "unpack it, as plain UTF-8",
+                  "%s: a bundle's " BUNDLE_TRACE " cannot be compressed or in UTF-16", trace);
+        return NULL;
+    }
     const struct run_trace *run = input ? run_trace_read(arena, input, false, err) : NULL;
     const struct packet *packet = run ? derive(arena, staged, run, copy, control, err) : NULL;
     if (!packet)
