@@ -274,7 +274,7 @@ def test_a_changed_sample_fails_semantic(gpuscope, profile_bundle):
 def test_a_job_keeps_its_ranks_and_nothing_else(gpuscope, tmp_path):
     folder, path = tmp_path / "job", tmp_path / "rank7"
     folder.mkdir()
-    files = jobs.write_job(jobs.train(ranks=3, steps=4), folder)
+    files = jobs.write_job(jobs.train(ranks=3, steps=4)[0], folder)
     files[2].write_text("")
     (folder / "notes.txt").write_text("private")
     gpuscope.text("report", folder, "--bundle", path)

@@ -18,15 +18,19 @@ static void add_capabilities(struct page *page, const struct packet *packet)
 
 static void add_findings(struct page *page, const struct packet *packet)
 {
+    static const struct column columns[] = {
+        {"Level", COLUMN_WORDS}, {"Requires", COLUMN_WORDS}, {"Finding", COLUMN_PROSE}};
+
     page_add(page, BLOCK_HEADING, "Findings");
+    if (packet->findings.count > 0)
+        page_table(page, columns, COUNT_OF(columns));
     for (uint32_t i = 0; i < packet->findings.count; i++) {
         const struct packet_finding *finding = &packet->findings.items[i];
         struct buffer needs = {.arena = page->arena};
 
         for (uint32_t j = 0; j < finding->need_count; j++)
             buffer_format(&needs, "%s`%s`", j ? ", " : "", capability_names[finding->needs[j]]);
-        page_add(page, BLOCK_BULLET, "%s (%s; requires %s)", finding->summary,
-                 level_names[finding->qualification], buffer_text(&needs));
+        PAGE_ROW(page, level_names[finding->qualification], buffer_text(&needs), finding->summary);
     }
     if (packet->findings.count == 0)
         page_add(page, BLOCK_NOTE, "The capture supports none.");
@@ -50,7 +54,7 @@ void packet_write_report(struct arena *arena, const struct packet *packet, struc
     add_findings(&page, packet);
     page_add(&page, BLOCK_HEADING, "Gaps");
     for (uint32_t i = 0; i < packet->gaps.count; i++)
-        page_add(&page, BLOCK_BULLET, "%s", packet->gaps.items[i]);
+        page_add(&page, BLOCK_TEXT, "%s", packet->gaps.items[i]);
     if (packet->gaps.count == 0)
         page_add(&page, BLOCK_NOTE, "There are none.");
     page_write_markdown(&page, sink);

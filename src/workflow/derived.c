@@ -20,9 +20,10 @@ bool derived_by(struct arena *arena, const struct bundle *bundle, const char **v
     if (!bundle_read(arena, bundle, BUNDLE_REPORT, &report, err))
         return false;
     const char *line = report.size ? memrchr(report.at, '\n', report.size - 1) : NULL;
-    if (line && text_starts(line, SIGNATURE))
-        *version = text_copy(
-            arena, slice_trim(slice_between(line + strlen(SIGNATURE), report.at + report.size)));
+    if (line && text_starts(line, SIGNATURE)) {
+        line += strlen(SIGNATURE);
+        *version = text_copy(arena, (struct slice){line, strcspn(line, "\n")});
+    }
     return true;
 }
 

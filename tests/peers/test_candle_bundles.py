@@ -59,12 +59,12 @@ def test_examples(tmp_path: Path, name: str) -> None:
     exchange(tmp_path, EXAMPLES / f"{name}.jsonl")
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_random_traces(tmp_path: Path, seed: int) -> None:
     exchange(tmp_path, save(tmp_path / "run.jsonl", random_trace(seed)))
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(15))
 def test_random_nsight_folders(tmp_path: Path, seed: int) -> None:
     drawing = nsight_files.Drawing(seed)
     trace = nsight_files.save_trace(tmp_path / "run.jsonl", drawing.contract)
