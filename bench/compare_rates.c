@@ -16,6 +16,8 @@
 #define DEFAULT_TRIALS 20000
 /* The bootstrap and the joint intervals are the slow ones. */
 #define SLOW_SHARE 10
+/* Power needs less precision than a rate near 5%. */
+#define POWER_SHARE 4
 
 struct setting {
     size_t runs;
@@ -90,19 +92,23 @@ static void check_alarms(struct simulation *s, long alarms, long trials)
 static long put_headline(struct simulation *s, struct setting setting, interval_fn *interval,
                          long trials)
 {
-    long alarms = 0, seen = 0, kept = 0;
+    long alarms = 0, seen = 0, promised = 0, kept = 0;
 
     for (long i = 0; i < trials; i++) {
         struct shift equal = try_change(s, setting, interval, 0);
 
         alarms += shift_sign(equal) != 0;
+        if (i >= trials / POWER_SHARE)
+            continue;
         seen += shift_sign(try_change(s, setting, interval, CHANGE * MEAN_NS)) > 0;
-        if (shift_sign(equal) == 0)
-            kept += shift_sign(try_change(s, setting, interval, shift_detectable(equal))) > 0;
+        if (shift_sign(equal) != 0)
+            continue;
+        promised++;
+        kept += shift_sign(try_change(s, setting, interval, shift_detectable(equal))) > 0;
     }
     put_rate(alarms, trials);
-    put_rate(seen, trials);
-    put_rate(kept, trials - alarms);
+    put_rate(seen, trials / POWER_SHARE);
+    put_rate(kept, promised);
     return alarms;
 }
 
@@ -136,11 +142,12 @@ static void put_parts(struct simulation *s, struct setting setting)
 
     for (long i = 0; i < trials; i++) {
         alarms += try_parts(s, setting, 0, &seen);
-        misses += try_parts(s, setting, PART_CHANGE * MEAN_NS, &seen);
+        if (i < trials / POWER_SHARE)
+            misses += try_parts(s, setting, PART_CHANGE * MEAN_NS, &seen);
     }
     put_rate(alarms, trials);
-    put_rate(seen, trials);
-    put_rate(misses, trials);
+    put_rate(seen, trials / POWER_SHARE);
+    put_rate(misses, trials / POWER_SHARE);
     check_alarms(s, alarms, trials);
 }
 
@@ -150,6 +157,7 @@ static void put_table(struct simulation *s, const char *head,
     static const size_t runs[] = {5, 10, MOST_RUNS};
 
     puts(head);
+    s->state = 1;
     for (size_t i = 0; i < 4 * COUNT_OF(runs); i++) {
         size_t kind = i / COUNT_OF(runs);
         struct setting setting = {runs[i % COUNT_OF(runs)], kind % 2 == 1, kind >= 2};
@@ -181,11 +189,12 @@ int main(int argc, char **argv)
     struct simulation s = {arena_new(NULL), 1,
                            argc > 1 ? strtol(argv[1], NULL, 10) : DEFAULT_TRIALS, false};
     struct error err;
-    bool ok = s.arena && s.trials >= SLOW_SHARE && arena_try(s.arena, simulate, &s, &err);
+    bool ok =
+        s.arena && s.trials / SLOW_SHARE >= POWER_SHARE && arena_try(s.arena, simulate, &s, &err);
 
     arena_free(s.arena);
     if (!ok || s.has_failed)
-        fputs(ok ? "too many false alarms\n" : "usage: compare_rates [TRIALS, 10 or more]\n",
+        fputs(ok ? "too many false alarms\n" : "usage: compare_rates [TRIALS, 40 or more]\n",
               stderr);
     return ok && !s.has_failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
