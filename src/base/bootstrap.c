@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/inference.h"
+#include "base/stats.h"
 #include "base/vec.h"
 
 #define ROUNDS 10000
@@ -68,7 +69,7 @@ static double redrawn_median(const struct urn *urn, uint64_t *state)
             seen += urn->drawn[++place];
         middle[i] = urn->sorted[place];
     }
-    return sorted_quantile(middle, COUNT_OF(middle), 0.5);
+    return middle[0] * 0.5 + middle[1] * 0.5;
 }
 
 static struct urn urn_after(struct arena *arena, struct two_samples samples)
@@ -88,22 +89,37 @@ double median_change(struct arena *arena, struct two_samples samples)
     return urn_median(&after) - (samples.is_paired ? 0 : urn_median(&before));
 }
 
+/* A double's bits, changed so that they order as it does. Doing it twice gives the bits back. */
+union ordered {
+    double real;
+    int64_t key;
+};
+
+static union ordered flipped(union ordered value)
+{
+    return (union ordered){.key = value.key < 0 ? value.key ^ INT64_MAX : value.key};
+}
+
+static double nth_result(int64_t *keys, size_t rank)
+{
+    return flipped((union ordered){.key = stats_select(keys, ROUNDS, rank)}).real;
+}
+
 struct shift bootstrap_change(struct arena *arena, struct two_samples samples)
 {
     struct arena *scratch = arena_child(arena);
     struct urn before = urn_of(scratch, samples.before, samples.before_count),
                after = urn_after(scratch, samples);
-    double *results = NEW_ARRAY(scratch, double, ROUNDS);
+    int64_t *keys = NEW_ARRAY(scratch, int64_t, ROUNDS);
     uint64_t state = DRAW_SEED;
 
     for (size_t i = 0; i < ROUNDS; i++) {
         double from = samples.is_paired ? 0 : redrawn_median(&before, &state);
 
-        results[i] = redrawn_median(&after, &state) - from;
+        keys[i] = flipped((union ordered){redrawn_median(&after, &state) - from}).key;
     }
-    reals_sort(results, ROUNDS);
-    struct shift change = {median_change(scratch, samples), results[LOWER_RANK],
-                           results[UPPER_RANK]};
+    struct shift change = {median_change(scratch, samples), nth_result(keys, LOWER_RANK),
+                           nth_result(keys, UPPER_RANK)};
     arena_free(scratch);
     return change;
 }
