@@ -1,6 +1,6 @@
 // The drawing of the execution graph: its boxes and arrows, pan and zoom, and its export.
 import { BOX_HEIGHT, BOX_WIDTH, edgePath } from "./run_layout.js";
-import { bytesText, countText, makeElement, timeText } from "./run_model.js";
+import { bytesText, makeElement, moreText, timeText } from "./run_model.js";
 
 /** @typedef {import("./run_model.js").RunNode} RunNode */
 
@@ -46,7 +46,7 @@ function makeBox(node, { heat, byMemory, folded, isMatch }) {
     makeShape("rect", { ...size, class: "heat", "fill-opacity": (0.6 * heat).toFixed(3) }),
     makeShape("text", { x: 8, y: 15, class: "name" }, boxLabel(node.name)),
     makeShape("text", { x: 8, y: 29 }, figure),
-    makeShape("text", { x: BOX_WIDTH - 6, y: 29, class: "more" }, folded ? `+${countText(folded)}` : ""),
+    makeShape("text", { x: BOX_WIDTH - 6, y: 29, class: "more" }, moreText(node, folded)),
   );
 }
 

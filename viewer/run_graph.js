@@ -2,7 +2,7 @@
 import { makeButton } from "./dom.js";
 import { GraphCanvas } from "./run_canvas.js";
 import { placeNodes, tensorHosts } from "./run_layout.js";
-import { bytesText, countText, makeDetails, makeElement, makeFilter, makeSelect, matchingNodes, showDetails, timeText } from "./run_model.js";
+import { bytesText, countText, makeDetails, makeElement, makeFilter, makeSelect, matchingNodes, moreText, showDetails, timeText } from "./run_model.js";
 
 /** @typedef {import("./run_model.js").RunNode} RunNode */
 
@@ -43,6 +43,7 @@ export class GraphView {
     const help =
       "Plain lines lead to children, blue arrows carry data, and dashed ones are other calls. " +
       "Drag, scroll or WASD pans; Ctrl and scroll, + or − zooms; arrows move; Enter or a double click folds and unfolds." +
+      (nodes.some((node) => node.leftOut) ? " A node marked … has children that the page leaves out." : "") +
       (edgesLeftOut ? ` ${countText(edgesLeftOut)} arrows are left out of the page.` : "");
     root.append(
       makeElement(
@@ -118,7 +119,7 @@ export class GraphView {
       { role: "treeitem", "aria-level": `${node.depth + 1}`, "data-index": `${node.index}`, title: node.name },
       makeElement("span", { class: "twist", "aria-hidden": "true" }, isOpen ? "▾" : folded ? "▸" : ""),
       makeElement("code", this.matches?.has(node) ? { class: "match" } : {}, node.name),
-      makeElement("span", { class: "more" }, folded ? `+${countText(folded)}` : ""),
+      makeElement("span", { class: "more" }, moreText(node, folded)),
       makeElement("span", {}, timeText(node.total)),
     );
     if (node.children.length) row.setAttribute("aria-expanded", `${isOpen}`);

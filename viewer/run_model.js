@@ -64,6 +64,9 @@ export const bytesText = (bytes) => inThousands(bytes, ["B", "kB", "MB", "GB", "
 /** @param {number} count */
 export const countText = (count) => count.toLocaleString("en");
 
+/** How many children are folded, and a mark if the page lacks some. @param {RunNode} node @param {number} folded */
+export const moreText = (node, folded) => (folded ? `+${countText(folded)}` : "") + (node.leftOut ? "…" : "");
+
 /** Nodes that have every word in their name or id. @param {RunNode[]} nodes @param {string} text */
 export function matchingNodes(nodes, text) {
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);

@@ -92,6 +92,11 @@ void chart_add_levels(struct page *page, const struct chart_levels *levels)
         peak = at->bytes > peak->bytes ? at : peak;
     scale.span_ns = fmax((double)(last->at_ns - scale.origin_ns) * 1.03, 1);
     scale.top_bytes = fmax((double)peak->bytes * 1.15, 1);
+    if (levels->points.count > PLOT_COLUMNS)
+        chart.caption = text_format(
+            page->arena,
+            "%s Of values too close to tell apart, the lowest and the highest are drawn.",
+            chart.caption);
     if (scale.origin_ns)
         chart.caption = text_format(page->arena, "%s Times count from %" PRIu64 " ns.",
                                     chart.caption, scale.origin_ns);

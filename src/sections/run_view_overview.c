@@ -46,13 +46,15 @@ static void put_tile(const struct run_view *view, struct buffer *out, const char
     const struct capability *capability = &view->packet->capabilities[kind];
     enum level level = value ? capability->level : MIN(capability->level, LEVEL_UNAVAILABLE);
     bool is_known = level >= LEVEL_PARTIAL;
+    const char *reason =
+        level == LEVEL_COMPLETE ? "" : run_view_prose(view->arena, capability->reason);
 
+    if (level != capability->level)
+        reason = view->packet->graph ? "nothing was recorded" : run_view_distrust(view->packet);
     buffer_format(out, "<li><span>%s</span><b>%s</b><span class=\"level %s\">%s</span>", title,
                   is_known ? value : "-", level_names[level], level_names[level]);
     buffer_format(out, "<small>%s</small><small>%s</small></li>", is_known ? meaning : "",
-                  capability->level == LEVEL_COMPLETE
-                      ? is_known ? "" : "Nothing was recorded."
-                      : html_text(view->arena, run_view_prose(view->arena, capability->reason)));
+                  html_text(view->arena, reason));
 }
 
 static struct maybe fact_of(const struct packet *packet, const char *code)
