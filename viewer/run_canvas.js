@@ -118,7 +118,7 @@ export class GraphCanvas {
   extent() {
     const all = [...this.places.values()];
     return {
-      width: Math.max(0, ...all.map((at) => at.x)) + BOX_WIDTH + 3 * CANVAS_MARGIN,
+      width: Math.max(0, ...all.map((at) => at.x)) + BOX_WIDTH + 4 * CANVAS_MARGIN,
       height: Math.max(0, ...all.map((at) => at.y)) + BOX_HEIGHT + 2 * CANVAS_MARGIN,
     };
   }

@@ -8,7 +8,7 @@ export const BOX_WIDTH = 132;
 export const BOX_HEIGHT = 36;
 const COLUMN_PITCH = BOX_WIDTH + 26;
 const ROW_PITCH = BOX_HEIGHT + 8;
-const LANE_GAP = 44;
+const LANE_GAP = 64;
 const TENSORS_BESIDE_ONE = 8;
 
 /** The nodes that a tensor may stand beside, the best first. @param {RunNode} tensor */
