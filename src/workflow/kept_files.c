@@ -81,7 +81,7 @@ static bool find_used(struct arena *arena, const struct inputs *inputs,
     struct sources sources = report_sources(report);
     const struct trace *trace = report->analysis->trace;
     for (uint32_t i = 0; i < sources.count; i++)
-        if (sources.items[i].use == SOURCE_READ)
+        if (sources.items[i].use != SOURCE_UNRELATED)
             keep(arena, used, sources.items[i].path);
     for (uint32_t i = 0; i < report->job->failures.count; i++)
         keep(arena, used, report->job->failures.items[i].path);

@@ -17,7 +17,7 @@ struct kept_files {
     struct paths inputs;         /* the names of what the user named, in that order */
 };
 
-/* Keeps those that the analysis reads or misses, and nothing else that lies in a folder. They stay
+/* Keeps those of the run, damaged ones included, and nothing else that lies in a folder. They stay
  * where they are relative to each other, since their names tell ranks and sets apart. */
 bool kept_files_choose(struct arena *arena, const struct inputs *inputs,
                        const struct control *control, struct kept_files *kept, struct error *err);

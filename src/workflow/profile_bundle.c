@@ -75,7 +75,6 @@ static bool derive(struct arena *arena, const struct bundle *bundle,
     if (report->analysis->trace->run)
         return error_set(err, ERROR_UNSUPPORTED, "name the run trace's file, and nothing else",
                          "%s: a run trace is published by itself", inputs.items[0]);
-    report->top_kernels = TOP_KERNELS;
     report->timestamp = request->timestamp ? request->timestamp : report->timestamp;
     findings->evidence = (struct profile_evidence){
         .report = report,
@@ -130,17 +129,25 @@ static void write_sample(const struct findings *findings, struct sink *sink)
     run_sample_write(findings->sample, sink);
 }
 
+/* The evidence has every kernel, and people get the usual few. */
+static void write_for_people(const struct findings *findings, enum report_format format,
+                             struct sink *sink)
+{
+    struct report report = *findings->evidence.report;
+
+    report.top_kernels = TOP_KERNELS;
+    report_write(&report, format, (struct text_style){REPORT_WIDTH, false}, sink);
+}
+
 static void write_report(const struct findings *findings, struct sink *sink)
 {
-    report_write(findings->evidence.report, FORMAT_MARKDOWN,
-                 (struct text_style){REPORT_WIDTH, false}, sink);
+    write_for_people(findings, FORMAT_MARKDOWN, sink);
     derived_sign(sink);
 }
 
 static void write_page(const struct findings *findings, struct sink *sink)
 {
-    report_write(findings->evidence.report, FORMAT_HTML, (struct text_style){REPORT_WIDTH, false},
-                 sink);
+    write_for_people(findings, FORMAT_HTML, sink);
 }
 
 static const struct product {
