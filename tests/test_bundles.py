@@ -99,6 +99,7 @@ def test_the_stored_evidence_is_what_answers(gpuscope, bundle):
         ("evidence.json", lambda d: d["provenance"].update(device="cuda"), "provenance"),
         ("evidence.json", lambda d: d["health"].update(issues=3), "health.issues"),
         ("evidence.json", lambda d: d.pop("timing"), "timing is missing"),
+        ("evidence.json", lambda d: d.pop("graph"), "graph is missing"),
         ("bundle.json", lambda d: d.update(run_id="other"), "other"),
     ],
 )

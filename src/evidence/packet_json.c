@@ -255,6 +255,8 @@ struct packet *packet_restore(struct json_value document, unsigned parts)
         *VEC_PUSH(arena, &packet->facts) = restore_fact(row);
     JV_EACH (gap, jv_member(document, "gaps"))
         *VEC_PUSH(arena, &packet->gaps) = jv_text(gap);
+    jv_expect(graph, jv_is_given(graph) == (packet->health.is_valid && packet->health.is_complete),
+              "there exactly if the capture is valid and complete");
     if (jv_is_given(graph))
         packet->graph = restore_graph(graph, packet->parts);
     if (jv_is_given(stats))

@@ -72,9 +72,11 @@ static bool derive(struct arena *arena, const struct bundle *bundle,
     struct report *report = workflow_analyze(arena, &inputs, NULL, options, control, err);
     if (!report)
         return false;
-    if (report->analysis->trace->run)
-        return error_set(err, ERROR_UNSUPPORTED, "name the run trace's file, and nothing else",
-                         "%s: a run trace is published by itself", inputs.items[0]);
+    if (report->analysis->trace->run) {
+        error_set(err, ERROR_UNSUPPORTED, "name the run trace's file, and nothing else",
+                  "%s: a run trace is published by itself", inputs.items[0]);
+        return false;
+    }
     report->timestamp = request->timestamp ? request->timestamp : report->timestamp;
     findings->evidence = (struct profile_evidence){
         .report = report,
