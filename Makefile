@@ -17,7 +17,7 @@ define build
 	@cmake --build $(1) -j $(JOBS) >/dev/null
 endef
 
-.PHONY: all demo demo-record test test-viewer test-peers fuzz lint format screenshot bench install package clean
+.PHONY: all demo demo-record test test-viewer test-peers fuzz lint format screenshot bench rates install package clean
 .NOTPARALLEL:
 
 all:
@@ -92,6 +92,11 @@ screenshot: all $(NODE)/installed
 bench: all $(NODE)/installed
 	@scripts/setup bench node browser
 	python3 bench/run.py
+
+# The error rates of `compare`, by simulation.
+rates: all
+	@cmake --build build --target compare_rates >/dev/null
+	build/compare_rates
 
 install: all
 	cmake --install build

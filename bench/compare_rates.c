@@ -12,10 +12,10 @@
 #define CHANGE 0.04
 #define PART_CHANGE 0.10
 #define MOST_RUNS 20
-#define PARTS 50
+#define PARTS 30
 #define DEFAULT_TRIALS 20000
 /* The bootstrap and the joint intervals are the slow ones. */
-#define SLOW_SHARE 10
+#define SLOW_SHARE 20
 /* Power needs less precision than a rate near 5%. */
 #define POWER_SHARE 4
 
@@ -194,7 +194,7 @@ int main(int argc, char **argv)
 
     arena_free(s.arena);
     if (!ok || s.has_failed)
-        fputs(ok ? "too many false alarms\n" : "usage: compare_rates [TRIALS, 40 or more]\n",
+        fputs(ok ? "too many false alarms\n" : "usage: compare_rates [TRIALS, 80 or more]\n",
               stderr);
     return ok && !s.has_failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

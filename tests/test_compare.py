@@ -36,7 +36,10 @@ def compare(gpuscope, folder, sides):
 def test_the_unpaired_vector(gpuscope, tmp_path):
     result = compare(gpuscope, tmp_path, example())
 
-    assert (result["schema"], result["verdict"]) == ("candle-graph/comparison/6", "candidate_faster")
+    assert (result["schema"], result["verdict"]) == (
+        "candle-graph/comparison/6",
+        "candidate_faster",
+    )
     assert list(result["baseline"].values()) == [BASELINE, 10196, pytest.approx(10823.95), 254]
     assert list(result["candidate"].values()) == [CANDIDATE, 9657, pytest.approx(10012.6), 247]
     assert result["median_delta_ns"] == -539

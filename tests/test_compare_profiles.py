@@ -43,7 +43,9 @@ def publish(gpuscope, folder, run, *more, write=write_kineto):
 
 def cohort(gpuscope, folder, name, gemm_us, *more, host_us=50, write=write_kineto):
     return [
-        publish(gpuscope, folder / f"{name}{i}", training(gemm_us + us, host_us), *more, write=write)
+        publish(
+            gpuscope, folder / f"{name}{i}", training(gemm_us + us, host_us), *more, write=write
+        )
         for i, us in enumerate(JITTER)
     ]
 

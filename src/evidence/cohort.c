@@ -155,14 +155,28 @@ static void summarize(struct arena *arena, struct cohort *side)
     side->mad_ns = sorted_quantile(values, count, 0.5);
 }
 
+/* Pairs are subtracted first, because a double does not hold all 64 bits of a sample. */
+static struct two_samples both_samples(const struct cohorts *c)
+{
+    const struct cohort *x = &c->sides[BEFORE], *y = &c->sides[AFTER];
+    double *before = samples_of(c->arena, x), *after = samples_of(c->arena, y);
+
+    for (uint32_t i = 0; c->is_paired && c->has_traces && i < x->runs.count; i++) {
+        uint64_t from = x->runs.items[x->order[i]].sample_ns.value,
+                 to = y->runs.items[y->order[i]].sample_ns.value;
+
+        before[i] = 0;
+        after[i] = to >= from ? (double)(to - from) : -(double)(from - to);
+    }
+    return (struct two_samples){before, after, x->runs.count, y->runs.count, c->is_paired};
+}
+
 static void judge(struct cohorts *c)
 {
-    struct cohort *before = &c->sides[BEFORE], *after = &c->sides[AFTER];
-    struct two_samples samples = {samples_of(c->arena, before), samples_of(c->arena, after),
-                                  before->runs.count, after->runs.count, c->is_paired};
+    struct two_samples samples = both_samples(c);
 
-    summarize(c->arena, before);
-    summarize(c->arena, after);
+    for (int side = 0; side < SIDES; side++)
+        summarize(c->arena, &c->sides[side]);
     c->median_delta_ns = median_change(c->arena, samples);
     c->delta_pct = cohorts_pct(c, c->median_delta_ns);
     if (c->reasons.count > 0)

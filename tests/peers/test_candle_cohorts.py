@@ -48,8 +48,14 @@ def agree(*words: object) -> Any:
 
 
 def draw_body(dice: random.Random) -> list[Event]:
+    """Few digits, because the oracle may read the seventeenth wrongly."""
     body = [
-        stats("s", label, rms=dice.choice([0, 1, 2, dice.random()]), abs_max=dice.choice([0, 0.1]))
+        stats(
+            "s",
+            label,
+            rms=dice.choice([0, 1, 2, round(dice.random(), 6)]),
+            abs_max=dice.choice([0, 0.1]),
+        )
         | {"non_finite": dice.choice([0, 0, 3])}
         for label in dice.choices(LABELS, k=dice.choice([0, 1, 5]))
     ]
