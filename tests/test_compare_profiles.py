@@ -94,6 +94,22 @@ def test_a_range_is_measured_alone(gpuscope, tmp_path):
     )
 
 
+def test_runs_without_steps_must_share_their_window(gpuscope, tmp_path):
+    def run(name, ns, *more):
+        program = Run()
+        for kernel in "abc":
+            program.launch(kernel, ns)
+        return publish(gpuscope, tmp_path / name, program, *more)
+
+    whole, slower = run("a", 100 * US), run("b", 110 * US)
+    late = run("c", 120 * US, "--window", "120us:")
+
+    result = compare(gpuscope, [whole], [slower])
+
+    assert (result["metric"], result["median_delta_ns"]) == ("steady_state_ns", 30 * US)
+    assert "measurement_mismatch" in codes(compare(gpuscope, [whole], [late]))
+
+
 @pytest.fixture(scope="module")
 def sides(tmp_path_factory):
     """The candidate's host takes 40 µs less in each step."""
@@ -118,9 +134,10 @@ def test_less_idle_time_is_put_on_its_cause(gpuscope, sides):
     result = compare(gpuscope, *sides)
 
     assert result["verdict"] == "candidate_faster"
-    assert found(result["parts"]["causes"]) == {"host": -40 * US}
+    # The GPU's eight steps have seven gaps between them, each after a wait for the device.
+    assert found(result["parts"]["causes"]) == {"synchronization": -40 * US * 7 / 8}
     assert found(result["parts"]["kernels"]) == {}
-    assert "| -40.0 µs |" in gpuscope.text(*flags(*sides), "--format", "markdown")
+    assert "| -35.0 µs |" in gpuscope.text(*flags(*sides), "--format", "markdown")
     assert gpuscope.text(*flags(*sides), "--format", "html").count('class="chart dots"') == 3
 
 
@@ -139,6 +156,7 @@ def test_less_idle_time_is_put_on_its_cause(gpuscope, sides):
         ({"measurement": {"range": "matmul"}}, "measurement_mismatch"),
         ({"measurement": {"metric": "steady_state_ns"}}, "measurement_mismatch"),
         ({"measurement": {"step_source": "inferred"}}, "measurement_mismatch"),
+        ({"measurement": {"step_marker": "matmul"}}, "measurement_mismatch"),
         ({"measurement": {"sample_ns": None, "unmeasured_reason": "cut"}}, "incomplete_capture"),
     ],
 )

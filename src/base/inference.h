@@ -6,7 +6,7 @@
 #include "base/arena.h"
 
 #define CONFIDENCE_LEVEL 0.95
-#define DETECTABLE_POWER 0.8
+#define DETECTABLE_POWER 0.75
 /* Below these, no 95% interval follows from ranks or from relabelling the runs. */
 #define FEWEST_RUNS 5
 #define FEWEST_PAIRS 6
@@ -35,8 +35,9 @@ static inline int shift_sign(struct shift change)
     return (change.lower > 0) - (change.upper < 0);
 }
 
-/* The true change that as many runs, as noisy, show about four times in five: 1.96 + 0.84
- * standard errors, where the interval is twice 1.96 wide. */
+/* The true change that as many runs, as noisy, would mostly show: 1.96 + 0.84 standard errors,
+ * where the interval is twice 1.96 wide. That is 80% of the time if the noise is known, and by
+ * bench/compare_rates.c about DETECTABLE_POWER, because it is only estimated. */
 static inline double shift_detectable(struct shift change)
 {
     return (change.upper - change.lower) * (1.96 + 0.84) / (2 * 1.96);

@@ -1,6 +1,5 @@
 #include "evidence/kept_run.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "advice/phrases.h"
@@ -79,7 +78,8 @@ static const char *ranks_differ(struct arena *arena, const struct profile_sample
 {
     return a->rank == b->rank
                ? NULL
-               : against(arena, units_count(arena, a->rank), units_count(arena, b->rank));
+               : against(arena, a->rank == UNKNOWN ? "none" : units_count(arena, a->rank),
+                         b->rank == UNKNOWN ? "none" : units_count(arena, b->rank));
 }
 
 static const char *profiler_words(struct arena *arena, const struct profile_sample *sample)
@@ -119,8 +119,13 @@ static const char *regions_differ(struct arena *arena, const struct profile_samp
                                   const struct profile_sample *b)
 {
     double x = percent(a->launches, a->all_launches), y = percent(b->launches, b->all_launches);
+    bool is_kernel_time = strcmp(a->metric, SAMPLE_KERNEL_TIME) == 0;
 
-    if (strcmp(a->metric, SAMPLE_KERNEL_TIME) == 0)
+    if (a->window_start_ns != b->window_start_ns && (is_kernel_time || a->steps <= 0))
+        return text_format(arena, "a window from %s",
+                           against(arena, units_time(arena, MAX(a->window_start_ns, 0)),
+                                   units_time(arena, MAX(b->window_start_ns, 0))));
+    if (is_kernel_time)
         return has_setting(a, "counters") && a->launches != b->launches
                    ? counts_differ(arena, "profiled launch", a->launches, b->launches)
                    : counts_differ(arena, "step", a->steps, b->steps);
@@ -145,6 +150,7 @@ static const char *measurements_differ(struct arena *arena, const struct profile
 
     how = how ? how : texts_differ(arena, "", a->metric, b->metric);
     how = how ? how : texts_differ(arena, "steps from ", a->step_source, b->step_source);
+    how = how ? how : texts_differ(arena, "the step marker ", a->step_marker, b->step_marker);
     return how ? how : regions_differ(arena, a, b);
 }
 

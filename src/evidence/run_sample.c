@@ -101,8 +101,11 @@ static void measure(const struct comparison *c, const struct job *job,
                                           [STEPS_SERVER] = "server",
                                           [STEPS_INFERRED] = "inferred"};
     const struct side *side = &c->sides[BEFORE];
+    const struct view_options *options = side->analysis->view.options;
 
-    sample->range = side->analysis->view.options->range;
+    sample->range = options->range;
+    sample->step_marker = options->step_marker ? pattern_text(options->step_marker) : NULL;
+    sample->window_start_ns = options->window.start_ns > 0 ? options->window.start_ns : UNKNOWN;
     sample->metric = c->gate.metric == METRIC_STEP          ? SAMPLE_MEDIAN_STEP
                      : c->gate.metric == METRIC_KERNEL_TIME ? SAMPLE_KERNEL_TIME
                      : c->is_per_step                       ? SAMPLE_RANGE_PER_STEP

@@ -48,7 +48,8 @@ struct profile_sample {
     const char *profiler;
     VEC(const char *) settings; /* that change the timings or the overhead; sorted */
 
-    const char *range, *step_source;
+    const char *range, *step_source, *step_marker;
+    int64_t window_start_ns; /* of a `--window` that leaves out the start */
     int64_t sample_ns;
     const char *unmeasured_reason; /* why `sample_ns` is UNKNOWN */
     int64_t steps;

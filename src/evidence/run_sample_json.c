@@ -55,6 +55,10 @@ void run_sample_write(const struct profile_sample *sample, struct sink *sink)
     jw_text(w, "unmeasured_reason", sample->unmeasured_reason);
     jw_text(w, "range", sample->range);
     jw_text(w, "step_source", sample->step_source);
+    if (sample->step_marker)
+        jw_text(w, "step_marker", sample->step_marker);
+    if (sample->window_start_ns != UNKNOWN)
+        jw_int(w, "window_start_ns", sample->window_start_ns);
     jw_int(w, "steps", sample->steps);
     jw_int(w, "launches", sample->launches);
     jw_int(w, "all_launches", sample->all_launches);
@@ -172,6 +176,8 @@ static void read_members(struct parser *p, const json_t *root, struct profile_sa
     sample->unmeasured_reason = text_of(p, measurement, "unmeasured_reason");
     sample->range = text_of(p, measurement, "range");
     sample->step_source = text_of(p, measurement, "step_source");
+    sample->step_marker = text_of(p, measurement, "step_marker");
+    sample->window_start_ns = count_of(p, measurement, "window_start_ns");
     sample->steps = count_of(p, measurement, "steps");
     sample->launches = count_of(p, measurement, "launches");
     sample->all_launches = count_of(p, measurement, "all_launches");

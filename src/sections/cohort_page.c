@@ -96,12 +96,12 @@ static void add_verdict(const struct cohorts *c, struct page *page)
     page_add(page, BLOCK_LEAD, "%s", cohorts_headline(c));
     if (c->verdict == COHORT_INCONCLUSIVE && c->change.upper > c->change.lower)
         page_add(page, BLOCK_TEXT,
-                 "These runs could have shown a change of about %s (%s), four times in five. "
+                 "These runs could have shown a change of about %s (%s), three times in four. "
                  "Showing half of that takes about four times as many.",
                  amount(c, shift_detectable(c->change), false),
                  time_of(page->arena, shift_detectable(c->change)));
     for (uint32_t i = 0; i < MIN(c->reasons.count, MOST_REASONS); i++)
-        page_add(page, BLOCK_BULLET, "`%s`: %s.", c->reasons.items[i].code,
+        page_add(page, BLOCK_TEXT, "`%s`: %s.", c->reasons.items[i].code,
                  c->reasons.items[i].message);
     page_more(page, MIN(c->reasons.count, MOST_REASONS), c->reasons.count, "the JSON has them all");
     for (uint32_t i = 0; i < c->caveats.count; i++)
