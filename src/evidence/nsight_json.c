@@ -63,7 +63,8 @@ static const struct nsight_manifest *take_manifest(struct json_value object)
     manifest->commands = texts(jv_member(object, "commands"));
     manifest->host = jv_any_text(jv_member(jv_member(object, "hardware"), "host"));
     manifest->devices = any_texts(jv_member(jv_member(object, "hardware"), "devices"));
-    for (struct json_value at = jv_first(jv_member(object, "source_revisions"), '{'); at.at; at = jv_next(at)) {
+    for (struct json_value at = jv_first(jv_member(object, "source_revisions"), '{'); at.at;
+         at = jv_next(at)) {
         const char *name = jv_take_key(&at);
 
         *VEC_PUSH(arena, &manifest->revisions) = (struct nsight_revision){name, jv_text(at)};
@@ -79,7 +80,8 @@ static const struct nsight_manifest *take_manifest(struct json_value object)
 const struct nsight_manifest *nsight_parse_manifest(struct arena *arena, struct slice text,
                                                     const char *name, struct error *err)
 {
-    struct json_parser parser = {.arena = arena, .name = name, .err = err, .scratch = {.arena = arena}};
+    struct json_parser parser = {
+        .arena = arena, .name = name, .err = err, .scratch = {.arena = arena}};
     json_error_t problem;
 
     parser.hint = "write it as " NSIGHT_MANIFEST_SCHEMA;
@@ -108,7 +110,8 @@ static void take_correlation(struct nsight_correlation *correlation, struct json
     struct json_value lists = jv_member(object, "ledger");
 
     correlation->has_ranges = jv_choice(jv_member(object, "mode"), nsight_mode_names, 2);
-    jv_expect(jv_member(object, "clock_aligned"), !jv_flag(jv_member(object, "clock_aligned")), "false");
+    jv_expect(jv_member(object, "clock_aligned"), !jv_flag(jv_member(object, "clock_aligned")),
+              "false");
     correlation->is_complete = jv_flag(jv_member(object, "complete"));
     correlation->reason = jv_any_text(jv_member(object, "reason"));
     ledger->expected = nsight_texts_set(arena, texts(jv_member(lists, "expected")));
@@ -118,7 +121,8 @@ static void take_correlation(struct nsight_correlation *correlation, struct json
     ledger->missing_expected = texts(jv_member(lists, "missing_expected"));
     ledger->unexpected_observed = texts(jv_member(lists, "unexpected_observed"));
     ledger->unexpected_cpu_only = any_texts(jv_member(lists, "unexpected_cpu_only"));
-    for (struct json_value at = jv_first(jv_member(lists, "duplicates"), '['); at.at; at = jv_next(at)) {
+    for (struct json_value at = jv_first(jv_member(lists, "duplicates"), '['); at.at;
+         at = jv_next(at)) {
         const char *label = jv_text(jv_member(at, "semantic_key"));
 
         *VEC_PUSH(arena, &ledger->duplicates) =
@@ -156,7 +160,8 @@ static void take_sums(struct nsight_sums *sums, struct json_value list)
 static void take_events(struct nsight_events *events, struct json_value list, bool are_ranges)
 {
     for (struct json_value at = jv_first(list, '['); at.at; at = jv_next(at)) {
-        struct nsight_event event = {.name = jv_text(jv_member(at, "name")), .position = events->count};
+        struct nsight_event event = {.name = jv_text(jv_member(at, "name")),
+                                     .position = events->count};
         struct json_value start = jv_member(at, "projected_start_ns");
         struct json_value duration = jv_member(at, "projected_duration_ns");
         struct nsight_number operations = any_number(jv_member(at, "gpu_operations"));
@@ -180,12 +185,14 @@ static void take_phases(struct nsight *gpu, struct json_value list)
     for (struct json_value at = jv_first(list, '['); at.at; at = jv_next(at)) {
         struct nsight_phase phase = {.label = jv_text(jv_member(at, "semantic_key"))};
 
-        jv_expect(jv_member(at, "clock_aligned"), !jv_flag(jv_member(at, "clock_aligned")), "false");
+        jv_expect(jv_member(at, "clock_aligned"), !jv_flag(jv_member(at, "clock_aligned")),
+                  "false");
         phase.projected_start_ns = jv_number(jv_member(at, "projected_start_ns"));
         phase.projected_duration_ns = jv_number(jv_member(at, "projected_duration_ns"));
         phase.gpu_busy_ns = jv_number(jv_member(at, "gpu_busy_ns"));
         phase.gpu_operation_count = jv_number(jv_member(at, "gpu_operation_count"));
-        for (struct json_value key = jv_first(jv_member(at, "join_keys"), '['); key.at; key = jv_next(key))
+        for (struct json_value key = jv_first(jv_member(at, "join_keys"), '['); key.at;
+             key = jv_next(key))
             phase.join_keys |= 1U << jv_choice(key, nsight_key_names, NSIGHT_KEYS);
         *VEC_PUSH(list.parser->arena, &gpu->phases) = phase;
     }
@@ -194,7 +201,8 @@ static void take_phases(struct nsight *gpu, struct json_value list)
 const struct nsight *nsight_restore(struct arena *arena, const char *at, const char *name,
                                     struct error *err)
 {
-    struct json_parser parser = {.arena = arena, .name = name, .err = err, .scratch = {.arena = arena}};
+    struct json_parser parser = {
+        .arena = arena, .name = name, .err = err, .scratch = {.arena = arena}};
     struct json_value root = {&parser, at, "", "gpu"};
     struct nsight *gpu = NEW(arena, struct nsight);
 
@@ -206,8 +214,10 @@ const struct nsight *nsight_restore(struct arena *arena, const char *at, const c
     if (jv_is_given(jv_member(root, "raw_report")))
         gpu->raw_report = artifact(jv_member(root, "raw_report"));
     gpu->source_csv = artifacts(jv_member(root, "source_csv"));
-    struct json_value provenance = jv_member(root, "provenance"), coverage = jv_member(root, "coverage");
-    gpu->binding = jv_choice(jv_member(provenance, "binding"), nsight_binding_names, NSIGHT_BINDINGS);
+    struct json_value provenance = jv_member(root, "provenance"),
+                      coverage = jv_member(root, "coverage");
+    gpu->binding =
+        jv_choice(jv_member(provenance, "binding"), nsight_binding_names, NSIGHT_BINDINGS);
     if (jv_is_given(jv_member(provenance, "manifest")))
         gpu->manifest = take_manifest(jv_member(provenance, "manifest"));
     gpu->binding_diagnostics = texts(jv_member(provenance, "diagnostics"));

@@ -265,6 +265,7 @@ struct packet *packet_restore(struct json_value document, unsigned parts)
     restore_memory(jv_member(document, "memory"), packet);
     restore_activations(jv_member(document, "activations"), &packet->activations);
     if (!parser->failed)
-        packet->gpu = nsight_restore(arena, jv_member(document, "gpu").at, parser->name, parser->err);
+        packet->gpu =
+            nsight_restore(arena, jv_member(document, "gpu").at, parser->name, parser->err);
     return packet->gpu ? packet : NULL;
 }

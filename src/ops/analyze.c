@@ -42,10 +42,10 @@ static struct report *make_report(const struct invocation *invocation, const str
     options->min_duration_ns = llround(
         fmin(request_number(request, "min_duration", 0), LONGEST_MIN_DURATION_US) * MICROSECOND);
     options->peaks = peaks_read(invocation->arena, request, err);
-    struct report *report = options->peaks ? bundle_input_analyze(invocation, inputs,
-                                                              request_text(request, "source_dir"),
-                                                              options, err)
-                                           : NULL;
+    struct report *report =
+        options->peaks ? bundle_input_analyze(invocation, inputs,
+                                              request_text(request, "source_dir"), options, err)
+                       : NULL;
     if (!report)
         return NULL;
     report->top_kernels = request_count(request, "top_kernels", DEFAULT_TOP_KERNELS);

@@ -56,8 +56,7 @@ struct report *baseline_load(const struct invocation *invocation, const char *pa
 
     inputs->is_job = request_flag(invocation->request, "job");
     *VEC_PUSH(invocation->arena, inputs) = path;
-    struct report *report =
-        bundle_input_analyze(invocation, inputs, NULL, options, err);
+    struct report *report = bundle_input_analyze(invocation, inputs, NULL, options, err);
 
     return report && is_comparable(report, err) ? report : NULL;
 }
@@ -75,7 +74,9 @@ static const struct report *at_rank_of(const struct invocation *invocation,
     for (uint32_t i = 0; i < job->job->ranks.count && job_has_files(job->job); i++)
         if (job->job->ranks.items[i].digest->rank == rank &&
             job->job->ranks.items[i].file != job->job->focus->file)
-            return baseline_load(invocation, job->receipt ? job->bundle_root : job->analysis->trace->path, options, err);
+            return baseline_load(invocation,
+                                 job->receipt ? job->bundle_root : job->analysis->trace->path,
+                                 options, err);
     return job;
 }
 

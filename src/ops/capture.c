@@ -137,18 +137,20 @@ static bool publish_capture(struct arena *arena, const struct control *control, 
         return error_set(err, ERROR_USAGE, "check what gpuscope_capture_open() returned",
                          "there is no capture");
     /* Whatever this says, the file decides: it can be published once it has its terminal. */
-    if (call->failure_reason ? gpuscope_recorder_finish_failed(capture->recorder, call->failure_reason)
-                             : gpuscope_recorder_finish(capture->recorder))
+    if (call->failure_reason
+            ? gpuscope_recorder_finish_failed(capture->recorder, call->failure_reason)
+            : gpuscope_recorder_finish(capture->recorder))
         gpuscope_recorder_error(capture->recorder, &fault);
     if (!find_published(arena, capture, control, &found, err))
         return false;
     if (!found)
-        made = run_bundle_publish(arena, capture->trace_path, call->nsight_dir, capture->destination,
-                                  control, err);
+        made = run_bundle_publish(arena, capture->trace_path, call->nsight_dir,
+                                  capture->destination, control, err);
     if (!found && !made && err->code == ERROR_TRUNCATED && fault.status)
         return refuse(&fault, err);
     if (!found && !made &&
-        (err->code != ERROR_EXISTS || !find_published(arena, capture, control, &found, err) || !found))
+        (err->code != ERROR_EXISTS || !find_published(arena, capture, control, &found, err) ||
+         !found))
         return false;
     unlink(capture->trace_path);
     if (call->out.write)

@@ -72,7 +72,8 @@ static bool attempt_work(void *arg, struct error *err)
     const struct attempt *attempt = arg;
     const struct control *control = &attempt->context->control;
 
-    return control_continue(control, err) && attempt->work(attempt->arena, control, attempt->arg, err);
+    return control_continue(control, err) &&
+           attempt->work(attempt->arena, control, attempt->arg, err);
 }
 
 gpuscope_status context_run(gpuscope_context *context, context_work_fn *work, void *arg)
@@ -81,9 +82,9 @@ gpuscope_status context_run(gpuscope_context *context, context_work_fn *work, vo
     locale_t outer = uselocale(context->locale);
 
     context->error = (struct error){0};
-    bool ok = attempt.arena
-                  ? arena_try(attempt.arena, attempt_work, &attempt, &context->error)
-                  : error_set(&context->error, ERROR_NO_MEMORY, "free some memory", "out of memory");
+    bool ok = attempt.arena ? arena_try(attempt.arena, attempt_work, &attempt, &context->error)
+                            : error_set(&context->error, ERROR_NO_MEMORY, "free some memory",
+                                        "out of memory");
     arena_free(attempt.arena);
     uselocale(outer);
     context->control.cancelled = false;

@@ -97,7 +97,8 @@ static bool import_stored_profile(const struct invocation *invocation, struct er
                                  .hint = "publish the bundle's recording again",
                                  .err = err};
     struct json_value schema = jv_member(jv_document(&parser, text), "schema");
-    jv_expect(schema, strcmp(jv_text(schema), PROFILE_EVIDENCE_SCHEMA) == 0, PROFILE_EVIDENCE_SCHEMA);
+    jv_expect(schema, strcmp(jv_text(schema), PROFILE_EVIDENCE_SCHEMA) == 0,
+              PROFILE_EVIDENCE_SCHEMA);
     if (parser.failed || !evidence_open(invocation, false, &out, err))
         return false;
     sink_add(out.writer->sink, text);

@@ -90,7 +90,8 @@ gpuscope_status operation_run(gpuscope_context *context, const struct operation 
                               const json_t *request, const struct display *display,
                               struct sink *out);
 
-/* Runs `work` as an operation is run: in an arena of its own, with the error left in the context. */
+/* Runs `work` as an operation is run: in an arena of its own, with the error left in the context.
+ */
 typedef bool context_work_fn(struct arena *arena, const struct control *control, void *arg,
                              struct error *err);
 gpuscope_status context_run(gpuscope_context *context, context_work_fn *work, void *arg);

@@ -104,7 +104,8 @@ static const struct bundle *publish_profile(const struct invocation *invocation,
         if (!flags.json || (value && json_object_set(flags.json, parameter->name, value) != 0))
             arena_fail(arena);
     }
-    if (!check_profile_flags(invocation, err) || !narrowing_read(arena, flags.json, flags.options, err))
+    if (!check_profile_flags(invocation, err) ||
+        !narrowing_read(arena, flags.json, flags.options, err))
         return NULL;
     const struct bundle *bundle =
         profile_bundle_publish(arena, inputs, flags, destination, invocation->control, err);
@@ -164,8 +165,9 @@ static bool run(const struct invocation *invocation, struct error *err)
 const struct operation operation_report = {
     .name = "report",
     .summary = "Keep a run, its evidence and its page as a bundle that can be verified",
-    .examples = "gpuscope report step.jsonl --bundle runs/1\n"
-                "gpuscope report trace.nsys-rep --bundle runs/2 --workload bert --implementation v2\n",
+    .examples =
+        "gpuscope report step.jsonl --bundle runs/1\n"
+        "gpuscope report trace.nsys-rep --bundle runs/2 --workload bert --implementation v2\n",
     .parameters = parameters,
     .fronts = FRONT_CLI | FRONT_LIBRARY,
     .effects = EFFECT_WRITES,

@@ -19,7 +19,7 @@ struct packet_source {
     struct arena *arena;
     const struct packet *packet;
     const char *requested_path, *trace_path;
-    const char *nsight_dir; /* or NULL */
+    const char *nsight_dir;        /* or NULL */
     const struct receipt *receipt; /* NULL unless the packet is a bundle's */
     const char *bundle_root;
     bool is_salvaged;

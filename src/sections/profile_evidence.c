@@ -80,11 +80,13 @@ static void write_head(const struct profile_evidence *e, const char *schema, str
     jw_object(w, "input");
     jw_text(w, "kind", report->receipt ? "verified_bundle" : "profile");
     jw_text(w, "requested_path",
-            report->receipt ? json_clip(report->arena, e->words.items[0], BRIEF_SUMMARY_BYTES) : path);
+            report->receipt ? json_clip(report->arena, e->words.items[0], BRIEF_SUMMARY_BYTES)
+                            : path);
     jw_text(w, "format", report->analysis->trace->format);
     jw_text(w, "evidence_source", report->receipt ? "verified_recording" : "trace_reconstruction");
     if (report->receipt) {
-        jw_text(w, "bundle_root", json_clip(report->arena, report->bundle_root, BRIEF_SUMMARY_BYTES));
+        jw_text(w, "bundle_root",
+                json_clip(report->arena, report->bundle_root, BRIEF_SUMMARY_BYTES));
         receipt_write(w, "verification", report->receipt);
     }
     jw_bool(w, "gpu_identity_bound", false);

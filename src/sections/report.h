@@ -17,8 +17,8 @@ struct report {
     const struct comparison *comparison; /* with it */
     const struct receipt *receipt;       /* of the bundle that held the input, or NULL */
     const char *bundle_root;
-    const char *timestamp;               /* ISO 8601 */
-    int64_t top_kernels;                 /* 0: all */
+    const char *timestamp; /* ISO 8601 */
+    int64_t top_kernels;   /* 0: all */
     bool is_verbose;
     bool top_kernels_is_given; /* else HTML may list more */
     uint32_t more_rows;        /* that a table shows beyond the usual ten */

@@ -76,14 +76,14 @@ bool derived_matches(struct derived *derived, const struct bundle *bundle, const
                             ? json_difference(arena, stored.at, derived_text(derived), excused)
                             : "its syntax";
     if (place && version && strcmp(version, GPUSCOPE_VERSION_TEXT) != 0)
-        return error_set(err, ERROR_OTHER_VERSION,
-                         "check it with that version, or publish its recording again with this one",
-                         "%s: %s was derived by gpuscope %s, and differs from what " GPUSCOPE_VERSION_TEXT
-                         " derives at %s",
-                         bundle->root, name, version, place);
-    return !place ||
-           error_set(err, ERROR_MISMATCH,
-                     "do not rely on the stored evidence; publish the recording again",
-                     "%s: %s differs from what its recording gives at %s", bundle->root, name,
-                     place);
+        return error_set(
+            err, ERROR_OTHER_VERSION,
+            "check it with that version, or publish its recording again with this one",
+            "%s: %s was derived by gpuscope %s, and differs from what " GPUSCOPE_VERSION_TEXT
+            " derives at %s",
+            bundle->root, name, version, place);
+    return !place || error_set(err, ERROR_MISMATCH,
+                               "do not rely on the stored evidence; publish the recording again",
+                               "%s: %s differs from what its recording gives at %s", bundle->root,
+                               name, place);
 }

@@ -47,9 +47,10 @@ static bool check_log(struct arena *arena, const char *path, struct error *err)
     struct stat status;
 
     return stat(text_format(arena, "%s-wal", path), &status) != 0 || status.st_size == 0 ||
-           error_set(err, ERROR_UNSUPPORTED,
-                     "let the profiler finish, or run `sqlite3 FILE 'pragma wal_checkpoint(truncate)'`",
-                     "%s: part of the database is still in its write-ahead log", path);
+           error_set(
+               err, ERROR_UNSUPPORTED,
+               "let the profiler finish, or run `sqlite3 FILE 'pragma wal_checkpoint(truncate)'`",
+               "%s: part of the database is still in its write-ahead log", path);
 }
 
 static void keep(struct arena *arena, struct paths *paths, const char *path)

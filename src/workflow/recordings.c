@@ -70,8 +70,8 @@ static int compare_paths(const void *a, const void *b)
     return strverscmp(((const struct recording *)a)->path, ((const struct recording *)b)->path);
 }
 
-static void sort_files(struct arena *arena, const struct survey *survey, uint32_t count, const char *root,
-                       struct recordings *recordings)
+static void sort_files(struct arena *arena, const struct survey *survey, uint32_t count,
+                       const char *root, struct recordings *recordings)
 {
     struct strings formats = {0}, shapes = {0};
 

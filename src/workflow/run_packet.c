@@ -93,8 +93,8 @@ static struct nsight_texts texts_of(struct run_labels labels)
 }
 
 const struct nsight *run_packet_gpu(struct arena *arena, const char *folder,
-                                     const struct run_provenance *p, const struct control *control,
-                                     struct error *err)
+                                    const struct run_provenance *p, const struct control *control,
+                                    struct error *err)
 {
     struct nsight_run run = {p->run_id,
                              p->correlation_id,

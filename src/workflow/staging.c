@@ -144,8 +144,8 @@ const struct bundle *staging_content(const struct staging *staging)
 /* Errors name the file as it would have been published: the staging folder is gone by then. */
 static const char *final_name(const struct staging *staging, const char *name)
 {
-    return text_format(staging->arena, "%s/%s", without_slashes(staging->arena, staging->destination),
-                       name);
+    return text_format(staging->arena, "%s/%s",
+                       without_slashes(staging->arena, staging->destination), name);
 }
 
 static bool make_folders_above(struct staging *staging, const char *name, struct error *err)
@@ -228,7 +228,8 @@ bool staging_copy(struct staging *staging, const char *from, const char *name, s
     struct sink *sink = staging_begin(staging, name, err);
     if (!sink)
         return false;
-    for (ssize_t got; !sink->failure && (got = read(staging->source_fd, staging->piece, PIECE_BYTES));) {
+    for (ssize_t got;
+         !sink->failure && (got = read(staging->source_fd, staging->piece, PIECE_BYTES));) {
         if (got < 0 && errno != EINTR)
             return refuse_source(from, strerror(errno), err);
         if (!control_continue(staging->control, err))

@@ -25,14 +25,16 @@ static gpuscope_status capture_step(gpuscope_context *context, const gpuscope_ru
     gpuscope_recorder *recorder = gpuscope_capture_recorder(capture);
     gpuscope_span step = gpuscope_span_begin_measured(recorder, "update");
     fputs(recorder ? "recording\n" : "not recording\n", stderr);
-    if (strcmp(scene, "open") == 0 && gpuscope_capture_publish(context, capture, NULL, NULL, NULL, NULL))
+    if (strcmp(scene, "open") == 0 &&
+        gpuscope_capture_publish(context, capture, NULL, NULL, NULL, NULL))
         fprintf(stderr, "%s\n", gpuscope_error_message(context));
     if (strcmp(scene, "overtaken") == 0)
         capture_step(context, run, bundle, "quiet");
     gpuscope_span_end(recorder, step);
-    status = gpuscope_capture_publish(context, capture, strcmp(scene, "failed") == 0 ? "NaN loss" : NULL,
-                                      strcmp(scene, "nsight") == 0 ? "absent" : NULL,
-                                      strcmp(scene, "quiet") == 0 ? NULL : print, stdout);
+    status =
+        gpuscope_capture_publish(context, capture, strcmp(scene, "failed") == 0 ? "NaN loss" : NULL,
+                                 strcmp(scene, "nsight") == 0 ? "absent" : NULL,
+                                 strcmp(scene, "quiet") == 0 ? NULL : print, stdout);
     gpuscope_capture_free(capture);
     return status;
 }
@@ -42,7 +44,8 @@ int main(int argc, char **argv)
     if (argc < 3)
         return 2;
     gpuscope_context *context = gpuscope_context_new();
-    gpuscope_run *run = gpuscope_run_new(GPUSCOPE_TRAIN, "train", strtoull(argv[2], NULL, 10), "cpu");
+    gpuscope_run *run =
+        gpuscope_run_new(GPUSCOPE_TRAIN, "train", strtoull(argv[2], NULL, 10), "cpu");
     gpuscope_status status = capture_step(context, run, argv[1], argc > 3 ? argv[3] : "");
 
     if (status != GPUSCOPE_OK)

@@ -88,7 +88,8 @@ SHOWN int mkdir(const char *path, mode_t mode)
     return (int)syscall(SYS_mkdirat, AT_FDCWD, path, mode);
 }
 
-SHOWN int renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags)
+SHOWN int renameat2(int from_folder, const char *from, int to_folder, const char *to,
+                    unsigned flags)
 {
     if (getenv("NO_RENAME_FLAGS")) {
         errno = EINVAL;
