@@ -13,7 +13,7 @@
 #define PART_CHANGE 0.10
 #define MOST_RUNS 20
 #define PARTS 30
-#define DEFAULT_TRIALS 20000
+#define DEFAULT_TRIALS 60000
 /* The bootstrap and the joint intervals are the slow ones. */
 #define SLOW_SHARE 20
 /* Power needs less precision than a rate near 5%. */

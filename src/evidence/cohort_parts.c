@@ -46,7 +46,7 @@ static struct parts list_parts(const struct cohorts *c, bool of_kernels)
             const struct sample_part *row = &rows->items[i];
             uint32_t id = strings_add(c->arena, &names, slice_of(row->name));
 
-            if (id == parts.count)
+            if (id >= parts.count)
                 *VEC_PUSH(c->arena, &parts) = (struct part){
                     .change = {.name = row->name, .label = row->label ? row->label : row->name}};
             parts.items[id].total_ns += row->ns == UNKNOWN ? 0 : (double)row->ns;

@@ -123,7 +123,7 @@ const struct series *series_make(struct arena *arena, struct kept_runs runs,
         if (run->trace) {
             series->metric = RUN_TRACE_METRIC;
             add_trace(&builder, run);
-        } else if (run->sample_ns.is_set) {
+        } else if (run->profile && run->sample_ns.is_set) {
             series->metric = run->profile->metric;
             add_parts(&builder, CURVE_CAUSE, run, &run->profile->causes);
             add_parts(&builder, CURVE_KERNEL, run, &run->profile->kernels);

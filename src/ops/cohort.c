@@ -87,7 +87,7 @@ static bool write_document(const struct invocation *invocation, const struct coh
 {
     enum report_format format = destination_named_format(invocation, FORMAT_JSON);
     struct page page = {.arena = invocation->arena, .is_html = format == FORMAT_HTML};
-    struct evidence_output out;
+    struct evidence_output out = {0};
 
     if (!open_output(invocation, &out, err))
         return false;
@@ -137,7 +137,7 @@ static bool run_compare_cohorts(const struct invocation *invocation, struct erro
 static bool run_status(const struct invocation *invocation, struct error *err)
 {
     const char *manifest = request_text(invocation->request, "manifest");
-    struct evidence_output out;
+    struct evidence_output out = {0};
 
     if (!manifest)
         return error_set(err, ERROR_USAGE, "name the campaign's plan with it",
