@@ -66,8 +66,7 @@ struct campaign *campaign_manifest_read(struct arena *arena, const char *path,
     campaign->has_profiles = jv_choice(jv_member(root, "schema"), schemas, COUNT_OF(schemas)) == 1;
     campaign->id = read_name(jv_member(root, "campaign_id"));
     campaign->entrypoint = read_name(jv_member(root, "entrypoint"));
-    JV_EACH(row, jv_member(root, "planned"))
-    {
+    JV_EACH (row, jv_member(root, "planned")) {
         struct capture capture = {.step = jv_number(jv_member(row, "capture_step"))};
 
         capture.bundle = jv_text(jv_member(row, "bundle"));
