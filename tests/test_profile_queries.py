@@ -137,7 +137,9 @@ def test_each_label_is_found_by_its_kind(gpuscope, tmp_path):
     assert {("spans", "forward", 3), ("kernels", "gemm", 3), ("copies", "Host-to-Device", 1)} < set(
         labels
     )
-    assert all(query(gpuscope, path, kind, "--label", label)["matched"] for kind, label, _ in labels)
+    assert all(
+        query(gpuscope, path, kind, "--label", label)["matched"] for kind, label, _ in labels
+    )
 
 
 def test_what_is_not_recorded_is_unknown_and_not_zero(gpuscope, tmp_path):
@@ -190,7 +192,10 @@ def test_require_valid_fails_a_cut_file_after_its_summary(gpuscope, tmp_path):
 
     result = gpuscope.run("summary", path, "--require-valid")
 
-    assert (result.returncode, json.loads(result.stdout)["health"]["capture_complete"]) == (1, False)
+    assert (result.returncode, json.loads(result.stdout)["health"]["capture_complete"]) == (
+        1,
+        False,
+    )
     assert "capture_complete" in result.stderr
 
 
