@@ -182,7 +182,7 @@ void listing_write(const struct listing *listing, const struct report *report,
     if (is_known && listing->context)
         listing->context(&rows, w);
     jw_array(w, "rows");
-    for (int64_t i = first; i < first + shown; i++)
+    for (int64_t i = first; i < first + shown && entries.items; i++)
         write_row(listing, &rows, entries.items[i].row, w);
     jw_end(w);
 }

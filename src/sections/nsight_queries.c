@@ -54,7 +54,7 @@ static void write_bounded(struct json_writer *w, const char *key, struct nsight_
 {
     uint32_t shown = jw_bounded(w, key, texts.count, most);
 
-    for (uint32_t i = 0; i < shown; i++)
+    for (uint32_t i = 0; i < shown && i < texts.count; i++)
         jw_text(w, NULL, texts.items[i]);
     jw_end_bounded(w);
 }

@@ -28,7 +28,8 @@ static bool write_documents(void *arg, struct error *err)
     struct input *input = input_open(arena, path, &control, err);
     const struct run_trace *run = input ? run_trace_read(arena, input, true, err) : NULL;
     const struct nsight *gpu = nsight_empty(arena, NSIGHT_UNAVAILABLE, "none");
-    struct packet_source source = {arena, NULL, path, path, NULL, false, "gpuscope"};
+    struct packet_source source = {
+        .arena = arena, .requested_path = path, .trace_path = path, .program = "gpuscope"};
     struct json_writer w = {.sink = &sink};
 
     if (input)
