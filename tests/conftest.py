@@ -10,8 +10,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILDS = os.environ.get("GPUSCOPE", "build/gpuscope").split(":")
-# The other files run on the last build alone, which keeps `make test` short.
-ON_EVERY_BUILD = {"test_cli", "test_corpus", "test_field_cases", "test_source", "test_bad_input"}
+# These feed it damaged input. Unless ALL_BUILDS is set, the rest run on the first build alone.
+ON_EVERY_BUILD = ("test_bad_input", "test_field_cases", "test_read_", "test_run_traces")
 
 
 def closed(schema):
@@ -91,7 +91,8 @@ class Program:
 
 def pytest_generate_tests(metafunc):
     if "gpuscope" in metafunc.fixturenames:
-        builds = BUILDS if metafunc.module.__name__ in ON_EVERY_BUILD else BUILDS[-1:]
+        on_all = os.environ.get("ALL_BUILDS") or metafunc.module.__name__.startswith(ON_EVERY_BUILD)
+        builds = BUILDS if on_all else BUILDS[:1]
         metafunc.parametrize("gpuscope", builds, indirect=True, ids=lambda p: Path(p).parent.name)
 
 
